@@ -1,0 +1,73 @@
+import { createServer, type RequestListener, type Server } from "node:http";
+import { createServer as createHttp2Server } from "node:http2";
+import type { AddressInfo, Socket } from "node:net";
+import { type FastifyInstance, fastify } from "fastify";
+
+/** How an HTTP/2 connection without TLS begins. No HTTP/1 method starts with its first two bytes. */
+const PREFACE = "PR";
+const FIRST_BYTE_TIMEOUT_MS = 10_000;
+const MAX_CONNECTIONS = 20_000;
+const MAX_STREAMS_PER_CONNECTION = 20_000;
+
+/** A Fastify app whose one port speaks HTTP/1.1, WebSocket and, for gRPC, HTTP/2 without TLS. */
+export function createHttpApp(): FastifyInstance {
+  const sockets = new Set<Socket>();
+  const app = fastify({ serverFactory: (handler) => createDualServer(handler, sockets) });
+  app.addHook("preClose", async () => {
+    for (const socket of sockets) socket.destroy();
+  });
+  return app;
+}
+
+/** Resolves with the port. `flag` is what the user changes when it is taken. */
+export async function listen(
+  app: FastifyInstance,
+  host: string | undefined,
+  port: number,
+  flag: string,
+): Promise<number> {
+  await app.ready();
+  await new Promise<void>((resolve, reject) => {
+    app.server.once("error", (error: NodeJS.ErrnoException) => {
+      if (error.code !== "EADDRINUSE") return reject(error);
+      reject(new Error(`port ${port} is taken: stop what uses it, or choose another with ${flag}`));
+    });
+    app.server.listen({ host, port }, resolve);
+  });
+  return (app.server.address() as AddressInfo).port;
+}
+
+export async function closeHttpApp(app: FastifyInstance): Promise<void> {
+  app.server.close();
+  await app.close();
+}
+
+function createDualServer(handler: RequestListener, sockets: Set<Socket>): Server {
+  // No limit on a request's time, since a streaming call is one request.
+  const http1 = createServer(
+    { noDelay: true, keepAlive: true, requestTimeout: 0, headersTimeout: 30_000 },
+    handler,
+  );
+  const http2 = createHttp2Server(
+    { settings: { maxConcurrentStreams: MAX_STREAMS_PER_CONNECTION } },
+    handler as never,
+  );
+  const serveHttp1 = http1.listeners("connection")[0] as (socket: Socket) => void;
+  http1.maxConnections = MAX_CONNECTIONS;
+  http1.removeAllListeners("connection").on("connection", (socket: Socket) => {
+    const drop = (): void => void socket.destroy();
+    const sniff = (): void => {
+      const head: Buffer | null = socket.read(PREFACE.length);
+      if (!head) return;
+      socket.off("readable", sniff).off("timeout", drop).off("end", drop).setTimeout(0).unshift(head);
+      if (head.toString("latin1") !== PREFACE) return serveHttp1.call(http1, socket.resume());
+      // Otherwise a killed client leaves the socket half open, and its calls never abort.
+      socket.allowHalfOpen = false;
+      http2.emit("connection", socket);
+    };
+    sockets.add(socket);
+    socket.on("close", () => sockets.delete(socket)).on("error", drop);
+    socket.setTimeout(FIRST_BYTE_TIMEOUT_MS).on("timeout", drop).on("end", drop).on("readable", sniff);
+  });
+  return http1;
+}

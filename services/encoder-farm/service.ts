@@ -1,0 +1,4 @@
+// SKELETON: to be replaced by its owner.
+import type { Service } from "../../lib/hub/service.ts";
+
+export const encoderService: Service<"encoder-farm"> = () => ({}) as never;

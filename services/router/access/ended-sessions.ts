@@ -1,0 +1,26 @@
+import { isExpired } from "../../../lib/access/tokens.ts";
+import { Value } from "../../../lib/async/value.ts";
+import { AuthService } from "../../../lib/gen/reins/v1/auth_pb.ts";
+import type { Session } from "../../../lib/gen/reins/v1/session_pb.ts";
+import type { ServiceContext } from "../../../lib/hub/service.ts";
+import { redial } from "../../../lib/rpc/redial.ts";
+
+const REDIAL_MS = 250;
+
+/** The router's copy of the ended sessions, by id: undefined until session-auth has first answered. */
+export function followEndedSessions({
+  peers,
+  signal,
+  log,
+}: ServiceContext): Value<Map<string, Session> | undefined> {
+  const ended = new Value<Map<string, Session> | undefined>(undefined);
+  redial({ signal, delayMs: REDIAL_MS }, async () => {
+    for await (const { sessions } of peers.client(AuthService, { robot: "" }).watchEnded({}, { signal })) {
+      const all = [...(ended.get()?.values() ?? []), ...sessions].filter((session) => !isExpired(session));
+      ended.set(new Map(all.map((session) => [session.id, session])));
+    }
+  }).catch((error: Error) =>
+    log.error(`session-auth refuses this router; do they share secrets.json? ${error.message}`),
+  );
+  return ended;
+}

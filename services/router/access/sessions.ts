@@ -1,0 +1,75 @@
+import { Code, ConnectError } from "@connectrpc/connect";
+import { KEY_PREFIX } from "../../../lib/access/auth-file.ts";
+import { every, onAbort } from "../../../lib/async/lifetime.ts";
+import { follow, until, type Value } from "../../../lib/async/value.ts";
+import { AuthService } from "../../../lib/gen/reins/v1/auth_pb.ts";
+import type { Session } from "../../../lib/gen/reins/v1/session_pb.ts";
+import type { ServiceContext } from "../../../lib/hub/service.ts";
+import { followEndedSessions } from "./ended-sessions.ts";
+
+const AUTH_TIMEOUT_MS = 3000;
+const EXPIRY_CHECK_MS = 60_000;
+
+/** Tells whose a token or a key is, and whether that session still stands. */
+export class Sessions {
+  readonly #context: ServiceContext;
+  readonly #ended: Value<Map<string, Session> | undefined>;
+  /** The session that stands for each bare key in use, by the key's id. */
+  readonly #ofKeys = new Map<string, Promise<Session>>();
+
+  constructor(context: ServiceContext) {
+    this.#context = context;
+    this.#ended = followEndedSessions(context);
+    follow(context.keyring.ids, context.signal, (ids) => {
+      for (const id of this.#ofKeys.keys()) if (!ids.has(id)) this.#ofKeys.delete(id);
+    });
+  }
+
+  /** Needs no other service, so that a stop never waits for one. */
+  async identify(credential: string): Promise<Session | undefined> {
+    const { keyring, tokens } = this.#context;
+    const session = credential.startsWith(KEY_PREFIX)
+      ? keyring.find(credential)
+      : await tokens.readSession(credential);
+    return session && !this.endOf(session) ? session : undefined;
+  }
+
+  /** Asks session-auth what it must: a session of its own for a bare key, and the list of ended ones. */
+  async confirm(credential: string, identified: Session, source: string): Promise<Session> {
+    if (!this.#ended.get()) {
+      await until(this.#ended, Boolean, AbortSignal.timeout(AUTH_TIMEOUT_MS)).catch(() => {
+        throw new ConnectError("the hub's session-auth service does not answer", Code.Unavailable);
+      });
+    }
+    if (!credential.startsWith(KEY_PREFIX)) return identified;
+    const earlier = this.#ofKeys.get(identified.id);
+    if (earlier && !this.endOf(await earlier)) return earlier;
+    const newer = this.#ofKeys.get(identified.id);
+    if (newer && newer !== earlier) return newer;
+    const session = this.#signIn(credential, source);
+    this.#ofKeys.set(identified.id, session);
+    session.catch(() => this.#ofKeys.delete(identified.id));
+    return session;
+  }
+
+  /** The error for a session that no longer stands. */
+  endOf(session: Session): ConnectError | undefined {
+    if (this.#context.keyring.backs(session) && !this.#ended.get()?.has(session.id)) return undefined;
+    return new ConnectError("the session has ended: sign in again", Code.Unauthenticated);
+  }
+
+  /** Calls the listener whenever a session may have ended. */
+  onChange(listener: () => void): void {
+    const { keyring, signal } = this.#context;
+    onAbort(signal, keyring.ids.subscribe(listener));
+    onAbort(signal, this.#ended.subscribe(listener));
+    every(EXPIRY_CHECK_MS, signal, listener);
+  }
+
+  async #signIn(key: string, source: string): Promise<Session> {
+    const auth = this.#context.peers.client(AuthService, { robot: "", source });
+    const { session } = await auth.authenticate({ key }, { timeoutMs: AUTH_TIMEOUT_MS });
+    if (!session) throw new ConnectError("session-auth does not know this key yet", Code.Unavailable);
+    return session;
+  }
+}

@@ -1,0 +1,77 @@
+import type { DescService } from "@bufbuild/protobuf";
+import {
+  type ConnectRouter,
+  createConnectRouter,
+  createContextValues,
+  type ServiceImpl,
+} from "@connectrpc/connect";
+import { fastifyConnectPlugin } from "@connectrpc/connect-fastify";
+import type { FastifyInstance } from "fastify";
+import { Health } from "../../../lib/gen/grpc/health/v1/health_pb.ts";
+import type { RouterService } from "../../../lib/gen/reins/v1/router_pb.ts";
+import { type Readiness, serveGrpcHealth, serveHealthRoutes } from "../../../lib/hub/health.ts";
+import { serverOptions } from "../../../lib/hub/serve.ts";
+import { SERVICES, type ServiceContext } from "../../../lib/hub/service.ts";
+import { createHttpApp } from "../../../lib/rpc/http-server.ts";
+import { VERSION } from "../../../lib/state/package.ts";
+import { Door } from "../access/door.ts";
+import { serveRobotApi } from "../api/api.ts";
+import { serveFiles } from "./files.ts";
+import { forwardServices, SOURCE } from "./forward.ts";
+import { guardOrigins, type Origins } from "./origins.ts";
+import { serveReflection } from "./reflection.ts";
+import { proxyRtc } from "./rtc-proxy.ts";
+import { type FindHandler, serveSocketCall } from "./socket-calls.ts";
+import { MAX_REQUEST_BYTES, Upgrades } from "./upgrades.ts";
+
+export interface EdgeOptions {
+  origins: Origins;
+  serveDir: string | undefined;
+  readiness: Readiness;
+}
+
+/** What a route on the public port is built from. */
+export interface Edge {
+  context: ServiceContext;
+  app: FastifyInstance;
+  upgrades: Upgrades;
+  door: Door;
+}
+
+/** The hub's one public port, not yet listening. */
+export function createEdge(
+  context: ServiceContext,
+  own: ServiceImpl<typeof RouterService>,
+  { origins, serveDir, readiness }: EdgeOptions,
+): FastifyInstance {
+  const app = createHttpApp();
+  const door = new Door(context);
+  const upgrades = new Upgrades(app, origins, ({ url, source, accept }) =>
+    accept((socket) => serveSocketCall(socket, url.pathname, source, findHandler)),
+  );
+  const edge: Edge = { context, app, upgrades, door };
+  guardOrigins(app, origins);
+  const robotApi = serveRobotApi(edge);
+
+  const options = { ...serverOptions(context.log, context.signal), readMaxBytes: MAX_REQUEST_BYTES };
+  const hubServices: DescService[] = [...Object.values(SERVICES), Health];
+  const routes = (router: ConnectRouter): void => {
+    forwardServices(router, context, door, own);
+    serveGrpcHealth(router, readiness);
+    serveReflection(router, async (call) => [...hubServices, ...(await robotApi.visibleServices(call))]);
+  };
+  const contextValues = ({ ip }: { ip: string }) => createContextValues().set(SOURCE, ip);
+  app.register(fastifyConnectPlugin, { ...options, routes, contextValues });
+
+  const socketRouter = createConnectRouter({ ...options, grpc: false, grpcWeb: false });
+  routes(socketRouter);
+  const handlers = new Map(socketRouter.handlers.map((handler) => [handler.requestPath, handler]));
+  const findHandler: FindHandler = async (path, ...rest) =>
+    handlers.get(path) ?? robotApi.findHandler(path, ...rest);
+
+  serveHealthRoutes(app, readiness);
+  app.get("/api/info", () => ({ version: VERSION, rtc: context.livekitUrl !== undefined }));
+  if (context.livekitUrl) proxyRtc(edge, context.livekitUrl);
+  serveFiles(app, serveDir);
+  return app;
+}

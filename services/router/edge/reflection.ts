@@ -1,0 +1,59 @@
+import { create, createFileRegistry, type DescFile, type DescService, toBinary } from "@bufbuild/protobuf";
+import { FileDescriptorProtoSchema, FileDescriptorSetSchema } from "@bufbuild/protobuf/wkt";
+import { Code, type ConnectRouter, type HandlerContext, type ServiceImpl } from "@connectrpc/connect";
+import { ServerReflection, type ServerReflectionRequest } from "../../../lib/gen/grpc/v1/reflection_pb.ts";
+import { ServerReflection as ServerReflectionAlpha } from "../../../lib/gen/grpc/v1alpha/reflection_pb.ts";
+
+type Reflect = ServiceImpl<typeof ServerReflection>["serverReflectionInfo"];
+type Answer = (ReturnType<Reflect> extends AsyncIterable<infer Response>
+  ? Response
+  : never)["messageResponse"];
+
+/** gRPC server reflection, in both of its versions, over the services that this caller may see. */
+export function serveReflection(
+  router: ConnectRouter,
+  visible: (call: HandlerContext) => Promise<DescService[]>,
+): void {
+  const reflect: Reflect = async function* (requests, call) {
+    const services = [...(await visible(call)), ServerReflection, ServerReflectionAlpha];
+    for await (const request of requests) {
+      yield { messageResponse: answer(request, services) as never };
+    }
+  };
+  router.service(ServerReflection, { serverReflectionInfo: reflect });
+  // The two versions differ only in their package's name.
+  router.service(ServerReflectionAlpha, { serverReflectionInfo: reflect as never });
+}
+
+function answer({ messageRequest: question }: ServerReflectionRequest, services: DescService[]): Answer {
+  if (question.case === "listServices") {
+    return {
+      case: "listServicesResponse",
+      value: { service: services.map(({ typeName }) => ({ name: typeName })) },
+    };
+  }
+  const file = withImports(services.map((service) => service.file)).map(({ proto }) => proto);
+  const registry = createFileRegistry(create(FileDescriptorSetSchema, { file }));
+  let found: DescFile | undefined;
+  if (question.case === "fileByFilename") found = registry.getFile(question.value);
+  if (question.case === "fileContainingSymbol") {
+    const parent = question.value.replace(/\.[^.]*$/, "");
+    found = (registry.get(question.value) ?? registry.get(parent))?.file;
+  }
+  if (!found)
+    return { case: "errorResponse", value: { errorCode: Code.NotFound, errorMessage: "not found" } };
+  const fileDescriptorProto = withImports([found]).map(({ proto }) =>
+    toBinary(FileDescriptorProtoSchema, proto),
+  );
+  return { case: "fileDescriptorResponse", value: { fileDescriptorProto: fileDescriptorProto.reverse() } };
+}
+
+/** Each file once, after the files that it imports. */
+function withImports(files: DescFile[], seen = new Map<string, DescFile>()): DescFile[] {
+  for (const file of files) {
+    if (seen.has(file.proto.name)) continue;
+    withImports(file.dependencies, seen);
+    seen.set(file.proto.name, file);
+  }
+  return [...seen.values()];
+}

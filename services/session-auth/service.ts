@@ -1,0 +1,67 @@
+import { Code, ConnectError } from "@connectrpc/connect";
+import { every } from "../../lib/async/lifetime.ts";
+import { follow, Value } from "../../lib/async/value.ts";
+import { Role } from "../../lib/gen/reins/v1/permit_pb.ts";
+import type { Session } from "../../lib/gen/reins/v1/session_pb.ts";
+import { callerOf, signedInCaller } from "../../lib/hub/caller.ts";
+import type { Service } from "../../lib/hub/service.ts";
+import { announce } from "../../lib/rpc/line.ts";
+import { SessionBook } from "./session-book.ts";
+import { signIn } from "./sign-in.ts";
+
+/** How soon a session that another replica ended is seen here. */
+const ENDED_POLL_MS = 500;
+/** Listing drops the expired ones. */
+const TIDY_MS = 3600_000;
+
+export const authService: Service<"session-auth"> = (context) => {
+  const book = new SessionBook(context.store);
+  const endings = new Value(0);
+  every(TIDY_MS, context.signal, () => void book.live().catch(() => {}));
+
+  return {
+    authenticate: (request, call) => signIn(context, book, request, callerOf(call).source),
+
+    async listSessions(_request, call) {
+      const { session: caller } = signedInCaller(call);
+      const live = await book.live();
+      return {
+        sessions: live.filter((session) => oversees(caller, session) && context.keyring.backs(session)),
+      };
+    },
+
+    async endSession({ sessionId }, call) {
+      const { session: caller } = signedInCaller(call);
+      const session = sessionId ? await book.find(sessionId) : caller;
+      if (!session || !oversees(caller, session)) {
+        throw new ConnectError("there is no such session among those that the caller may end", Code.NotFound);
+      }
+      await book.end(session);
+      context.audit("session_end", { session: session.id, name: session.name, by: caller.name });
+      endings.set(endings.get() + 1);
+      return {};
+    },
+
+    watchEnded: (_request, call) =>
+      announce(call.signal, (line) => {
+        let sent: Set<string> | undefined;
+        const report = async (): Promise<void> => {
+          const sessions = await book.endedExcept(sent ?? new Set());
+          if (!sent || sessions.length > 0) line.send({ sessions });
+          sent ??= new Set();
+          for (const { id } of sessions) sent.add(id);
+        };
+        const poll = (): void => void report().catch(line.close);
+        follow(endings, line.signal, poll);
+        every(ENDED_POLL_MS, line.signal, poll);
+      }),
+  };
+};
+
+/** Everyone oversees their own session, and an admin those that reach no robot beyond its own. */
+function oversees(caller: Session, session: Session): boolean {
+  if (caller.id === session.id) return true;
+  if (caller.role !== Role.ADMIN) return false;
+  if (caller.robots.length === 0) return true;
+  return session.robots.length > 0 && session.robots.every((robot) => caller.robots.includes(robot));
+}

@@ -1,0 +1,77 @@
+import type { MessageInitShape } from "@bufbuild/protobuf";
+import { Code, ConnectError } from "@connectrpc/connect";
+import type { AuthenticateRequest, AuthenticateResponseSchema } from "../../lib/gen/reins/v1/auth_pb.ts";
+import { Role } from "../../lib/gen/reins/v1/permit_pb.ts";
+import type { Session } from "../../lib/gen/reins/v1/session_pb.ts";
+import { SignallingService } from "../../lib/gen/reins/v1/signalling_pb.ts";
+import type { ServiceContext } from "../../lib/hub/service.ts";
+import { robotIdProblem } from "../../lib/rpc/headers.ts";
+import type { SessionBook } from "./session-book.ts";
+
+const MAX_NAME_LENGTH = 64;
+const TIMEOUT_MS = 5000;
+
+type Result = MessageInitShape<typeof AuthenticateResponseSchema>;
+
+export async function signIn(
+  context: ServiceContext,
+  book: SessionBook,
+  request: AuthenticateRequest,
+  source: string | undefined,
+): Promise<Result> {
+  // Both get pasted, and a PIN is often read out in two halves.
+  const key = request.key.trim();
+  const pin = request.pin.replace(/[\s-]/g, "");
+  if ((key === "") === (pin === ""))
+    throw new ConnectError("give either a PIN or a key", Code.InvalidArgument);
+
+  const finish = async (session: Session | undefined, result: Result): Promise<Result> => {
+    const facts = { by: key ? "key" : "pin", name: session?.name, session: session?.id, source };
+    context.audit("sign_in", { authenticated: session !== undefined, ...facts });
+    if (!session) return result;
+    return { authenticated: true, token: await context.tokens.signSession(session), session };
+  };
+
+  if (key) {
+    const grant = context.keyring.find(key);
+    if (grant?.role === Role.ROBOT) {
+      throw new ConnectError("a robot's key is for its bridge: sign in with another", Code.PermissionDenied);
+    }
+    return finish(grant && (await book.open(grant)), {});
+  }
+
+  if (!/^\d{6}$/.test(pin)) throw new ConnectError("a PIN is six digits", Code.InvalidArgument);
+  const name = displayName(request.name);
+  const robot = await robotFor(context, request.robot);
+  const signalling = context.peers.client(SignallingService, { robot });
+  const { pinId, attemptsRemaining, retryAfter } = await signalling.checkPin(
+    { pin, source },
+    { timeoutMs: TIMEOUT_MS },
+  );
+  if (!pinId) return finish(undefined, { attemptsRemaining, retryAfter });
+  const origin = { case: "pinId", value: pinId } as const;
+  return finish(await book.open({ name, role: Role.DRIVER, robots: [robot], scopes: ["reset"], origin }), {});
+}
+
+function displayName(given: string): string {
+  const name = given.replace(/[\p{Cc}\p{Bidi_Control}]/gu, " ").trim();
+  if (name.length <= MAX_NAME_LENGTH) return name || "Guest";
+  throw new ConnectError(`a name has at most ${MAX_NAME_LENGTH} characters`, Code.InvalidArgument);
+}
+
+/** The caller has not signed in, so no answer tells it which robots there are. */
+async function robotFor({ peers }: ServiceContext, named: string): Promise<string> {
+  const problem = named && robotIdProblem(named);
+  if (problem) throw new ConnectError(problem, Code.InvalidArgument);
+  const { robots } = await peers
+    .client(SignallingService, { robot: "" })
+    .listRobots({}, { timeoutMs: TIMEOUT_MS });
+  const [first, second] = robots.filter(({ id, takesPin }) => takesPin && (!named || id === named));
+  if (second) throw new ConnectError("several robots here take a PIN: name yours", Code.InvalidArgument);
+  if (first) return first.id;
+  const which = named ? `no robot "${named}"` : "no robot";
+  throw new ConnectError(
+    `${which} that takes a PIN is online here: wait for it, or use a key`,
+    Code.FailedPrecondition,
+  );
+}

@@ -1,0 +1,141 @@
+import { create, type MessageInitShape } from "@bufbuild/protobuf";
+import { Code, ConnectError } from "@connectrpc/connect";
+import { after, onAbort, within } from "../../lib/async/lifetime.ts";
+import { follow, until, Value } from "../../lib/async/value.ts";
+import { type Manifest, ManifestSchema } from "../../lib/gen/reins/v1/manifest_pb.ts";
+import type { Session } from "../../lib/gen/reins/v1/session_pb.ts";
+import {
+  type CheckPinRequest,
+  type CheckPinResponse,
+  CheckPinResponseSchema,
+  type SignallingServiceLinkRequest as LinkRequest,
+  type SignallingServiceLinkRequest_Register as Register,
+  type Robot,
+  RobotSchema,
+  type SignallingServiceLinkResponseSchema,
+  type SignallingServiceLinkRequest_Verdict as Verdict,
+} from "../../lib/gen/reins/v1/signalling_pb.ts";
+import type { Line } from "../../lib/rpc/line.ts";
+import { Questions } from "../../lib/rpc/questions.ts";
+import { Tally } from "./tally.ts";
+
+const LIFETIME_MS = 10_000;
+const PROBE_MS = 1000;
+const PIN_TIMEOUT_MS = 4000;
+const MAX_SESSIONS = 1000;
+
+export type LinkLine = Line<MessageInitShape<typeof SignallingServiceLinkResponseSchema>>;
+
+interface Guest {
+  session: Session;
+  calls: number;
+  verdict: Value<Verdict | undefined>;
+}
+
+/** One registered robot, for as long as its link lasts: what it offers and who is with it. */
+export class Presence {
+  readonly id: string;
+  readonly instance: string;
+  readonly manifest: Value<Manifest>;
+  /** Its line in ListRobots. */
+  readonly summary: Value<Robot>;
+  /** The sessions that the robot has accepted. */
+  readonly company = new Value<Session[]>([]);
+  readonly viewers = new Tally();
+  readonly cameras = new Tally();
+  /** Counts the robot's messages. */
+  readonly heard = new Value(0);
+  readonly #line: LinkLine;
+  readonly #guests = new Map<string, Guest>();
+  readonly #pins: Questions<CheckPinResponse>;
+
+  constructor(id: string, { instance, manifest, takesPin }: Register, line: LinkLine) {
+    this.id = id;
+    this.instance = instance;
+    this.manifest = new Value(manifest ?? create(ManifestSchema, { id }));
+    this.summary = new Value(create(RobotSchema, { id, version: manifest?.version, takesPin }));
+    this.#line = line;
+    this.#pins = new Questions(line.signal);
+
+    let silence: AbortController | undefined;
+    follow(this.heard, line.signal, () => {
+      silence?.abort();
+      silence = within(line.signal);
+      after(LIFETIME_MS, silence.signal, () => this.drop(`has been silent for ${LIFETIME_MS / 1000} s`));
+    });
+    const sendDemand = (): void => {
+      const demand = { cameras: this.cameras.names.get(), viewers: this.viewers.names.get() };
+      line.send({ message: { case: "demand", value: demand } });
+    };
+    this.viewers.names.subscribe(sendDemand);
+    this.cameras.names.subscribe(sendDemand);
+  }
+
+  get signal(): AbortSignal {
+    return this.#line.signal;
+  }
+
+  receive({ message }: LinkRequest): void {
+    this.heard.set(this.heard.get() + 1);
+    if (message.case === "manifest") this.manifest.set(message.value);
+    if (message.case === "drive") this.summary.set({ ...this.summary.get(), drive: message.value });
+    if (message.case === "verdict") this.#guests.get(message.value.sessionId)?.verdict.set(message.value);
+    if (message.case === "pin") {
+      this.#pins.answer(message.value.id, message.value.result ?? create(CheckPinResponseSchema));
+    }
+  }
+
+  drop(why: string): void {
+    this.#line.close(new ConnectError(`robot "${this.id}" ${why}`, Code.Aborted));
+  }
+
+  /** Whether the robot answers within a second. */
+  async probe(): Promise<boolean> {
+    const before = this.heard.get();
+    const wait = within(this.signal);
+    after(PROBE_MS, wait.signal, () => wait.abort());
+    this.#line.send({ message: { case: "probe", value: {} } });
+    const alive = await until(this.heard, (count) => count > before, wait.signal).then(Boolean, () => false);
+    wait.abort();
+    return alive;
+  }
+
+  checkPin(check: CheckPinRequest): Promise<CheckPinResponse> {
+    return this.#pins.ask(
+      (id) => this.#line.send({ message: { case: "pin", value: { id, check } } }),
+      PIN_TIMEOUT_MS,
+    );
+  }
+
+  /** Puts the session before the robot, until the signal aborts. The robot may change its verdict. */
+  present(session: Session, signal: AbortSignal): Value<Verdict | undefined> {
+    const guest = this.#guests.get(session.id) ?? this.#arrive(session);
+    guest.calls++;
+    onAbort(signal, () => {
+      if (--guest.calls > 0) return;
+      this.#guests.delete(session.id);
+      this.#line.send({ message: { case: "left", value: session.id } });
+      this.#listCompany();
+    });
+    return guest.verdict;
+  }
+
+  #arrive(session: Session): Guest {
+    if (this.#guests.size >= MAX_SESSIONS) {
+      throw new ConnectError(
+        `robot "${this.id}" has ${MAX_SESSIONS} sessions already`,
+        Code.ResourceExhausted,
+      );
+    }
+    const guest: Guest = { session, calls: 0, verdict: new Value<Verdict | undefined>(undefined) };
+    guest.verdict.subscribe(() => this.#listCompany());
+    this.#guests.set(session.id, guest);
+    this.#line.send({ message: { case: "arrived", value: session } });
+    return guest;
+  }
+
+  #listCompany(): void {
+    const accepted = [...this.#guests.values()].filter(({ verdict }) => verdict.get()?.accepted);
+    this.company.set(accepted.map(({ session }) => session));
+  }
+}

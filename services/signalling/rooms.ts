@@ -1,0 +1,92 @@
+import { Code, ConnectError } from "@connectrpc/connect";
+import { AccessToken, RoomServiceClient, TrackSource, type VideoGrant } from "livekit-server-sdk";
+import { LIVEKIT_KEY } from "../../lib/access/secrets.ts";
+import { after } from "../../lib/async/lifetime.ts";
+import { Role } from "../../lib/gen/reins/v1/permit_pb.ts";
+import type { ServiceContext } from "../../lib/hub/service.ts";
+import { cameraOf, sessionIdOf } from "../../lib/sfu/identity.ts";
+import type { Presence } from "./presence.ts";
+
+/** Without a maximum, the browser buffers several frames. LiveKit reads zero as unset. */
+const MAX_PLAYOUT_DELAY_MS = 10;
+/** Long, because the router asks signalling on every use of a ticket. */
+const TICKET_LIFETIME = "24h";
+const REQUEST_TIMEOUT_S = 3;
+const SWEEP_MS = 1000;
+/** After signalling restarts, pages get this long to join again before they count as strays. */
+const REJOIN_MS = 5000;
+
+/** One LiveKit room for each robot, with nobody in it who has no open Join. */
+export class Rooms {
+  readonly #context: ServiceContext;
+  readonly #livekit: RoomServiceClient;
+  /** Rooms that may hold a stray, each with who belongs there. */
+  readonly #unswept = new Map<string, (identity: string) => boolean>();
+
+  constructor(context: ServiceContext, livekitUrl: string) {
+    this.#context = context;
+    const options = { requestTimeout: REQUEST_TIMEOUT_S };
+    this.#livekit = new RoomServiceClient(livekitUrl, LIVEKIT_KEY, context.secrets.livekit, options);
+  }
+
+  ticket(robot: string, identity: string, role: Role): Promise<string> {
+    const token = new AccessToken(LIVEKIT_KEY, this.#context.secrets.livekit, {
+      identity,
+      ttl: TICKET_LIFETIME,
+    });
+    token.addGrant({ roomJoin: true, room: robot, canUpdateOwnMetadata: false, ...grantFor(identity, role) });
+    return token.toJwt();
+  }
+
+  /** A room closes when it has been empty, and with LiveKit, so it is made again before each entry. */
+  async open(robot: string): Promise<void> {
+    await this.#livekit
+      .createRoom({ name: robot, maxPlayoutDelay: MAX_PLAYOUT_DELAY_MS })
+      .catch((error: Error) => {
+        throw new ConnectError(`LiveKit does not answer: ${error.message}`, Code.Unavailable);
+      });
+  }
+
+  /** Clears out whoever stayed in the room while no signalling watched it. */
+  adopt(presence: Presence, belongs: (identity: string) => boolean): void {
+    after(REJOIN_MS, presence.signal, () => this.#markUnswept(presence.id, belongs));
+  }
+
+  /** The later sweep catches a viewer who was still connecting, and a removal that failed. */
+  evict(robot: string, identity: string, belongs: (identity: string) => boolean): void {
+    // A replica that shuts down leaves its viewers to the next one.
+    if (this.#context.signal.aborted) return;
+    this.#livekit.removeParticipant(robot, identity).catch(() => {});
+    this.#markUnswept(robot, belongs);
+  }
+
+  #markUnswept(robot: string, belongs: (identity: string) => boolean): void {
+    if (this.#unswept.has(robot)) return;
+    this.#unswept.set(robot, belongs);
+    after(SWEEP_MS, this.#context.signal, () => {
+      this.#unswept.delete(robot);
+      this.#sweep(robot, belongs).catch(() => this.#markUnswept(robot, belongs));
+    });
+  }
+
+  async #sweep(robot: string, belongs: (identity: string) => boolean): Promise<void> {
+    if ((await this.#livekit.listRooms([robot])).length === 0) return;
+    for (const { identity } of await this.#livekit.listParticipants(robot)) {
+      if (sessionIdOf(identity) && !belongs(identity)) await this.#livekit.removeParticipant(robot, identity);
+    }
+  }
+}
+
+function grantFor(identity: string, role: Role): VideoGrant {
+  if (cameraOf(identity) !== undefined) {
+    return {
+      canSubscribe: false,
+      canPublishData: false,
+      canPublish: true,
+      canPublishSources: [TrackSource.CAMERA],
+    };
+  }
+  const speaks = role !== Role.VIEWER;
+  const canPublishSources = speaks ? [TrackSource.MICROPHONE] : [];
+  return { canSubscribe: true, canPublishData: true, canPublish: speaks, canPublishSources };
+}

@@ -1,0 +1,99 @@
+import { fromJsonString, toJsonString } from "@bufbuild/protobuf";
+import { Code, ConnectError } from "@connectrpc/connect";
+import { onAbort } from "../../lib/async/lifetime.ts";
+import { follow } from "../../lib/async/value.ts";
+import {
+  type SignallingServiceLinkRequest_Register as Register,
+  type Robot,
+  RobotSchema,
+} from "../../lib/gen/reins/v1/signalling_pb.ts";
+import { robotOffline } from "../../lib/hub/robot-links.ts";
+import type { ServiceContext } from "../../lib/hub/service.ts";
+import { VERSION } from "../../lib/state/package.ts";
+import type { Table } from "../../lib/store/store.ts";
+import { type LinkLine, Presence } from "./presence.ts";
+
+const LISTING_LIFETIME_MS = 10_000;
+
+/** Which robots are online, and who gets an id when two claim it. */
+export class Roster {
+  readonly #context: ServiceContext;
+  readonly #here = new Map<string, Presence>();
+  /** Every replica's robots. An entry is the bridge's instance, a space and its summary. */
+  readonly #listed: Table;
+
+  constructor(context: ServiceContext) {
+    this.#context = context;
+    this.#listed = context.store.volatile("robots");
+  }
+
+  find(robot: string): Presence | undefined {
+    return this.#here.get(robot);
+  }
+
+  get(robot: string): Presence {
+    const presence = this.find(robot);
+    if (!presence) throw robotOffline(robot);
+    return presence;
+  }
+
+  /** While the store is down, this replica's robots alone. */
+  async list(): Promise<Robot[]> {
+    const listed = await this.#listed.all().catch(() => new Map<string, string>());
+    const elsewhere = [...listed]
+      .filter(([id]) => !this.#here.has(id))
+      .map(([, entry]) =>
+        fromJsonString(RobotSchema, entry.slice(entry.indexOf(" ")), { ignoreUnknownFields: true }),
+      );
+    const robots = [...elsewhere, ...[...this.#here.values()].map(({ summary }) => summary.get())];
+    return robots.sort((a, b) => a.id.localeCompare(b.id));
+  }
+
+  async register(robot: string, register: Register, line: LinkLine): Promise<Presence> {
+    const { tokens, directory, log, livekitUrl } = this.#context;
+    const { instance } = register;
+    if (!/^[\w-]{1,64}$/.test(instance)) {
+      throw new ConnectError("an instance is up to 64 letters, digits, _ and -", Code.InvalidArgument);
+    }
+    const registration = await tokens.signRegistration({ robot, instance, issuedMs: Date.now() });
+    for (let holder = this.#here.get(robot); holder; holder = this.#here.get(robot)) {
+      if (holder.instance !== instance && (await holder.probe())) {
+        throw new ConnectError(
+          `another bridge is online as "${robot}": give this one its own id`,
+          Code.AlreadyExists,
+        );
+      }
+      holder.drop("has registered again");
+    }
+    line.signal.throwIfAborted();
+
+    line.send({
+      message: { case: "registered", value: { registration, version: VERSION, rtc: Boolean(livekitUrl) } },
+    });
+    const presence = new Presence(robot, register, line);
+    this.#here.set(robot, presence);
+    directory.hold("signalling", robot, line.signal);
+    this.#list(presence);
+    const { version } = presence.manifest.get();
+    log.info({ robot }, "robot online");
+    if (version !== VERSION)
+      log.warn({ robot, bridge: version, hub: VERSION }, "the bridge's version is not the hub's");
+    onAbort(line.signal, () => {
+      this.#here.delete(robot);
+      log.info({ robot }, "robot offline");
+    });
+    return presence;
+  }
+
+  /** The store logs its own trouble, and the next heartbeat mends a failed write. */
+  #list({ id, instance, summary, heard, signal }: Presence): void {
+    let entry = "";
+    const write = (): void => {
+      entry = `${instance} ${toJsonString(RobotSchema, summary.get())}`;
+      this.#listed.put(id, entry, LISTING_LIFETIME_MS).catch(() => {});
+    };
+    follow(heard, signal, write);
+    summary.subscribe(write);
+    onAbort(signal, () => void this.#listed.remove(id, entry).catch(() => {}));
+  }
+}

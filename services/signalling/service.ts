@@ -1,0 +1,137 @@
+import { Code, ConnectError, type HandlerContext } from "@connectrpc/connect";
+import { mayReach } from "../../lib/access/reach.ts";
+import { randomSecret } from "../../lib/access/secrets.ts";
+import { onAbort } from "../../lib/async/lifetime.ts";
+import { follow } from "../../lib/async/value.ts";
+import { Role } from "../../lib/gen/reins/v1/permit_pb.ts";
+import { callerOf, signedInCaller } from "../../lib/hub/caller.ts";
+import { robotOffline } from "../../lib/hub/robot-links.ts";
+import type { Service } from "../../lib/hub/service.ts";
+import { announce, answer, type Line } from "../../lib/rpc/line.ts";
+import { BRIDGE_IDENTITY, cameraIdentity, sessionIdOf, viewerIdentity } from "../../lib/sfu/identity.ts";
+import type { Presence } from "./presence.ts";
+import { Rooms } from "./rooms.ts";
+import { Roster } from "./roster.ts";
+
+const MAX_VIEWERS = 1000;
+
+export const signallingService: Service<"signalling"> = (context) => {
+  const roster = new Roster(context);
+  const rooms = context.livekitUrl ? new Rooms(context, context.livekitUrl) : undefined;
+  const robotOf = (call: HandlerContext): Presence => roster.get(callerOf(call).robot);
+  const belongsTo = (robot: string) => (identity: string) =>
+    roster.find(robot)?.viewers.has(identity) ?? false;
+
+  function requireRooms(): Rooms {
+    if (!rooms) throw new ConnectError("this hub runs without WebRTC", Code.FailedPrecondition);
+    return rooms;
+  }
+
+  /** A call that lasts as long as the robot's link. */
+  function withRobot<Out>(
+    call: HandlerContext,
+    start: (line: Line<Out>, robot: Presence) => void,
+  ): AsyncIterable<Out> {
+    return announce<Out>(call.signal, (line) => {
+      const robot = robotOf(call);
+      onAbort(
+        line.signal,
+        onAbort(robot.signal, () => line.close(robotOffline(robot.id))),
+      );
+      start(line, robot);
+    });
+  }
+
+  return {
+    async listRobots(_request, call) {
+      const { session } = callerOf(call);
+      return { robots: (await roster.list()).filter(({ id }) => !session || mayReach(session, id)) };
+    },
+
+    getRobot: (_request, call) => ({ manifest: robotOf(call).manifest.get() }),
+
+    join: ({ viewerId }, call) =>
+      withRobot(call, (line, robot) => {
+        const { session } = signedInCaller(call);
+        if (!/^[\w-]{0,32}$/.test(viewerId)) {
+          throw new ConnectError("a viewer id is up to 32 letters, digits, _ and -", Code.InvalidArgument);
+        }
+        if (robot.viewers.names.get().length >= MAX_VIEWERS) {
+          throw new ConnectError(
+            `robot "${robot.id}" has ${MAX_VIEWERS} viewers already`,
+            Code.ResourceExhausted,
+          );
+        }
+        const identity = viewerIdentity(session.id, viewerId || randomSecret(6));
+        follow(robot.manifest, line.signal, (value) => line.send({ event: { case: "manifest", value } }));
+        follow(robot.company, line.signal, (company) => {
+          const members = company.map(({ id, name, role }) => ({ sessionId: id, name, role }));
+          line.send({ event: { case: "company", value: { members } } });
+        });
+        robot.viewers.hold(identity, line.signal);
+        if (!rooms) return;
+        rooms
+          .ticket(robot.id, identity, session.role)
+          .then((token) => line.send({ event: { case: "ticket", value: { token, identity } } }), line.close);
+        const belongs = belongsTo(robot.id);
+        onAbort(line.signal, () => belongs(identity) || rooms.evict(robot.id, identity, belongs));
+      }),
+
+    watchCamera: ({ camera }, call) =>
+      withRobot(call, (line, robot) => {
+        robot.cameras.hold(cameraNamed(robot, camera), line.signal);
+        line.send({});
+      }),
+
+    link: (requests, call) =>
+      answer(requests, call.signal, (line) => {
+        const { robot } = callerOf(call);
+        let presence: Promise<Presence> | undefined;
+        return (request) => {
+          if (presence)
+            return void presence.then((registered) => registered.receive(request)).catch(line.close);
+          if (request.message.case !== "register")
+            throw new ConnectError("register first", Code.InvalidArgument);
+          presence = roster.register(robot, request.message.value, line);
+          presence.then((registered) => rooms?.adopt(registered, belongsTo(robot)), line.close);
+        };
+      }),
+
+    async getTicket({ camera }, call) {
+      const robot = robotOf(call);
+      const identity = camera ? cameraIdentity(cameraNamed(robot, camera)) : BRIDGE_IDENTITY;
+      return { ticket: { identity, token: await requireRooms().ticket(robot.id, identity, Role.ROBOT) } };
+    },
+
+    admit: (_request, call) =>
+      withRobot(call, (line, robot) => {
+        follow(robot.present(signedInCaller(call).session, line.signal), line.signal, (verdict) => {
+          if (!verdict) return;
+          if (verdict.accepted) return line.send({});
+          const code = verdict.expired ? Code.Unauthenticated : Code.PermissionDenied;
+          line.close(new ConnectError(`robot "${robot.id}" refuses the session: ${verdict.reason}`, code));
+        });
+      }),
+
+    checkPin: (request, call) => robotOf(call).checkPin(request),
+
+    async checkParticipant({ identity }, call) {
+      const robot = robotOf(call);
+      await requireRooms().open(robot.id);
+      if (sessionIdOf(identity) && !robot.viewers.has(identity)) {
+        throw new ConnectError("the Join call that gave this ticket has ended", Code.PermissionDenied);
+      }
+      return {};
+    },
+  };
+};
+
+function cameraNamed(robot: Presence, name: string): string {
+  const names = robot.manifest.get().media?.cameras.map((camera) => camera.name) ?? [];
+  const found = name ? names.find((other) => other === name) : names[0];
+  if (found !== undefined) return found;
+  throw new ConnectError(
+    `robot "${robot.id}" has no such camera; it has: ${names.join(", ") || "none"}`,
+    Code.NotFound,
+  );
+}
