@@ -1,0 +1,101 @@
+import { readFileSync } from "node:fs";
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { stateFolder } from "../lib/state/folder.ts";
+import type { HubTarget } from "../robot/bridge/link/hub.ts";
+import type { ServeOptions } from "../robot/bridge/link/own-hub.ts";
+import { DEFAULT_PORT } from "./ports.ts";
+
+export interface ServeFlags extends ServeOptions {
+  state: string;
+  json?: boolean;
+}
+
+export interface RobotFlags extends ServeFlags {
+  /** URLs, and "local" for the robot's own. */
+  hub?: string[];
+  keyFile?: string;
+  open: boolean;
+  wait?: boolean;
+  record?: string;
+}
+
+/** An option that its REINS_* variable sets too: --serve-dir is REINS_SERVE_DIR, --no-rtc is REINS_NO_RTC. */
+export function flag(flags: string, description: string): Option {
+  const option = new Option(flags, description);
+  const variable = `REINS_${option.name().replaceAll("-", "_").toUpperCase()}`;
+  // Commander takes a switch as on whenever its variable exists.
+  const off = option.required ? /^$/ : /^(|0|false|no|off)$/i;
+  if (off.test(process.env[variable] ?? "")) delete process.env[variable];
+  return option.env(variable);
+}
+
+export function stateFlag(): Option {
+  return flag("--state <dir>", "the folder for the PIN, secrets, latch and auth file")
+    .default(stateFolder(), "~/.local/state/reins")
+    .argParser((folder) => stateFolder(folder));
+}
+
+export function parsePort(text: string): number {
+  if (/^\d+$/.test(text) && Number(text) <= 65535) return Number(text);
+  throw new InvalidArgumentError("A port is a whole number from 0 to 65535.");
+}
+
+export function parseUrl(text: string): string {
+  const url = URL.parse(text);
+  if (url?.protocol === "http:" || url?.protocol === "https:") return url.href.replace(/\/$/, "");
+  throw new InvalidArgumentError("Give an address that starts with http:// or https://.");
+}
+
+/** For a flag that may be repeated, or hold a list with commas. */
+export function listOf<T>(parse: (text: string) => T): (text: string, earlier: T[] | undefined) => T[] {
+  return (text, earlier = []) => [...earlier, ...(text.match(/[^,\s]+/g) ?? []).map(parse)];
+}
+
+export function addServeFlags(command: Command): Command {
+  const origin = (text: string): string => new URL(parseUrl(text)).origin;
+  return command
+    .addOption(
+      flag("--port <port>", "the public port; 0 picks free ports for everything")
+        .default(DEFAULT_PORT)
+        .argParser(parsePort),
+    )
+    .addOption(flag("--host <address>", "the address to listen on (default: all)"))
+    .addOption(stateFlag())
+    .addOption(flag("--no-rtc", "run without LiveKit: cameras travel as JPEG"))
+    .addOption(flag("--serve-dir <dir>", "serve your own pages; the cockpit moves to /cockpit/"))
+    .addOption(
+      flag("--allow-origin <url>", "another site whose pages may call the hub").argParser(listOf(origin)),
+    )
+    .addOption(flag("--json", "print events as JSON lines"));
+}
+
+export function addRobotFlags(command: Command): Command {
+  const hub = (text: string): string => (text === "local" ? text : parseUrl(text));
+  return addServeFlags(command)
+    .addOption(
+      flag("--hub <url>", 'a hub to dial in place of the robot\'s own; add "local" for both').argParser(
+        listOf(hub),
+      ),
+    )
+    .addOption(flag("--key-file <file>", "the robot's key for that hub, if REINS_KEY does not hold it"))
+    .addOption(flag("--wait", "keep trying a hub that has never answered"))
+    .addOption(flag("--no-open", "do not open the browser"))
+    .addOption(flag("--record <dir>", "write a black box in MCAP"));
+}
+
+/** The hubs that the flags name: how the robot's own serves, if it has one, and the others. */
+export function hubsOf(flags: RobotFlags): { serve: ServeOptions | undefined; remote: HubTarget[] } {
+  const { hub = ["local"], keyFile, port, host, rtc, serveDir, allowOrigin } = flags;
+  const urls = [...new Set(hub)].filter((url) => url !== "local");
+  const key = urls.length > 0 && keyFile ? readFileSync(keyFile, "utf8") : (process.env.REINS_KEY ?? "");
+  if (urls.length > 0 && !/^[\w.-]+$/.test(key.trim())) {
+    throw new Error(
+      "auth_failed: another hub needs this robot's key, and nothing else, in REINS_KEY or --key-file. " +
+        'Make one on the hub with "reins key add ROBOT --role robot".',
+    );
+  }
+  return {
+    serve: hub.includes("local") ? { port, host, rtc, serveDir, allowOrigin } : undefined,
+    remote: urls.map((url) => ({ url, key: key.trim() })),
+  };
+}

@@ -1,0 +1,133 @@
+import { hostname } from "node:os";
+import { Code, ConnectError, type ConnectRouter, createRouterTransport } from "@connectrpc/connect";
+import { fastifyConnectPlugin } from "@connectrpc/connect-fastify";
+import getPort from "get-port";
+import { Keyring } from "../lib/access/keyring.ts";
+import { hubSecrets } from "../lib/access/secrets.ts";
+import { Tokens } from "../lib/access/tokens.ts";
+import { openAudit } from "../lib/audit/audit.ts";
+import { internalOnly } from "../lib/hub/caller.ts";
+import { Directory } from "../lib/hub/directory.ts";
+import { type Readiness, serveHealthRoutes } from "../lib/hub/health.ts";
+import { Peers } from "../lib/hub/peers.ts";
+import { serverOptions } from "../lib/hub/serve.ts";
+import {
+  SERVICE_NAMES,
+  SERVICES,
+  type Service,
+  type ServiceContext,
+  type ServiceName,
+} from "../lib/hub/service.ts";
+import { startLiveKit } from "../lib/livekit/server.ts";
+import { createLog } from "../lib/log/log.ts";
+import { closeHttpApp, createHttpApp, listen } from "../lib/rpc/http-server.ts";
+import { localStore } from "../lib/store/local-store.ts";
+import type { ServeOptions } from "../robot/bridge/link/own-hub.ts";
+import { DEFAULT_PORT, DEFAULT_PRIVATE_PORT } from "./ports.ts";
+
+/** Loaded on demand, so that a container holds only its own service. */
+const LOADERS: { [Name in ServiceName]: () => Promise<Service<Name>> } = {
+  router: async () => (await import("../services/router/service.ts")).routerService,
+  "session-auth": async () => (await import("../services/session-auth/service.ts")).authService,
+  signalling: async () => (await import("../services/signalling/service.ts")).signallingService,
+  teleop: async () => (await import("../services/teleop/service.ts")).teleopService,
+  "encoder-farm": async () => (await import("../services/encoder-farm/service.ts")).encoderService,
+};
+
+export interface HubOptions extends ServeOptions {
+  state: string;
+  /** One service; all five when left out. */
+  service?: ServiceName;
+  /** The public port to take although `port` is 0. */
+  keepPort?: number;
+  /** Valkey's URL. With it, services find each other there and serve each other on the private port. */
+  valkey?: string;
+  privatePort?: number;
+  /** The name or address under which other services reach this one. */
+  advertise?: string;
+  /** The private address of a LiveKit that is run elsewhere. */
+  livekit?: string;
+}
+
+export interface RunningHub {
+  /** The public address, or the private one of a process without the router. */
+  url: string;
+  tokens: Tokens;
+  close(): Promise<void>;
+}
+
+/** Wires services into one process. The three ways to run differ only in the options. */
+export async function startHub(options: HubOptions): Promise<RunningHub> {
+  const { state, service, host, port = DEFAULT_PORT, rtc = true } = options;
+  if (service && !options.valkey)
+    throw new Error(`a lone ${service} finds the other services through Valkey: give --valkey URL`);
+  if (service && rtc && !options.livekit)
+    throw new Error(`a lone ${service} starts no LiveKit: give --livekit URL, or --no-rtc`);
+  const names = service ? [service] : SERVICE_NAMES;
+  const log = createLog(service ?? "hub");
+  const secrets = hubSecrets(state);
+  const life = new AbortController();
+  const { signal } = life;
+  const shutDown = (): void => life.abort(new ConnectError("the hub is shutting down", Code.Unavailable));
+  await using stack = new AsyncDisposableStack();
+  stack.defer(shutDown);
+
+  const loading = Promise.all(names.map((name) => LOADERS[name]()));
+  let livekitUrl = rtc ? options.livekit : undefined;
+  if (rtc && !livekitUrl) {
+    const livekit = await startLiveKit({ stateDir: state, secrets, host, freePorts: port === 0, log });
+    stack.defer(() => livekit.close());
+    livekitUrl = livekit.url;
+  }
+
+  const { valkey } = options;
+  const store = valkey
+    ? (await import("../lib/store/valkey-store.ts")).valkeyStore(valkey, log, signal)
+    : localStore(state);
+  const privatePort = options.privatePort || (port === 0 ? await getPort() : DEFAULT_PRIVATE_PORT);
+  const address = `http://${inUrl(options.advertise ?? host ?? hostname())}:${privatePort}`;
+  const directory = new Directory(store, address, names, signal);
+  const tokens = new Tokens(secrets.token);
+  const peers = new Peers(directory, secrets.internal, signal);
+  const keyring = new Keyring(state, log, signal);
+  const audit = openAudit(state, service ? `${service}-${hostname()}` : "hub", log, signal);
+  const shared = { log, audit, signal, store, directory, peers, secrets, tokens, keyring, livekitUrl };
+  const contextOf = (name: ServiceName): ServiceContext => ({ ...shared, name });
+
+  const services = (await loading).map((make, index) => make(contextOf(names[index] as ServiceName)));
+  const routes = (router: ConnectRouter): void => {
+    for (const [index, name] of names.entries()) router.service(SERVICES[name], services[index] as never);
+  };
+  const internal = serverOptions(log, signal, internalOnly(secrets.internal));
+  peers.setLocal(createRouterTransport(routes, { router: internal }));
+
+  const readiness: Readiness = async () => {
+    if (!(await directory.refresh())) return "Valkey cannot be reached";
+    const missing = names.includes("router") ? directory.missing(SERVICE_NAMES) : [];
+    return missing.length > 0 ? `not running: ${missing.join(", ")}` : undefined;
+  };
+
+  let url = address;
+  if (valkey) {
+    const app = stack.adopt(createHttpApp(), closeHttpApp);
+    app.register(fastifyConnectPlugin, { ...internal, routes });
+    serveHealthRoutes(app, readiness);
+    await listen(app, host, privatePort, "--private-port");
+  }
+  if (names.includes("router")) {
+    const { createEdge } = await import("../services/router/edge/edge.ts");
+    const edgeOptions = { origins: options.allowOrigin ?? [], serveDir: options.serveDir, readiness };
+    const own = services[names.indexOf("router")] as never;
+    const app = stack.adopt(createEdge(contextOf("router"), own, edgeOptions), closeHttpApp);
+    const everywhere = host === undefined || host === "0.0.0.0" || host === "::";
+    url = `http://${everywhere ? "127.0.0.1" : inUrl(host)}:${await listen(app, host, options.keepPort ?? port, "--port")}`;
+  }
+
+  stack.defer(shutDown);
+  const parts = stack.move();
+  return { url, tokens, close: () => parts.disposeAsync() };
+}
+
+function inUrl(host: string): string {
+  return host.includes(":") ? `[${host}]` : host;
+}

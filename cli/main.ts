@@ -1,0 +1,34 @@
+#!/usr/bin/env node
+/** The `reins` command. Each command imports its parts only when it runs, so the supervising process stays small. */
+import { Command } from "commander";
+import { VERSION } from "../lib/state/package.ts";
+import { addDemoCommand } from "./commands/demo.ts";
+import { addHubCommand } from "./commands/hub.ts";
+import { addKeyCommand } from "./commands/key.ts";
+import { addReplayCommand } from "./commands/replay.ts";
+import { addRobotFileCommands } from "./commands/robot-file.ts";
+import { addSetupCommands } from "./commands/setup.ts";
+
+const program = new Command("reins")
+  .description("See and drive a robot from a browser")
+  .version(VERSION)
+  .hook("preAction", (_program, command) => {
+    // Child processes log as this one does.
+    if (command.opts().json) process.env.REINS_JSON = "1";
+  });
+
+addDemoCommand(program);
+addRobotFileCommands(program);
+addReplayCommand(program);
+addHubCommand(program);
+addKeyCommand(program);
+addSetupCommands(program);
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  process.stderr.write(`reins: ${error instanceof Error ? error.message : String(error)}\n`);
+  process.exitCode = 1;
+}
+// Once what was printed has gone out, no socket to a dead peer keeps the process alive.
+process.stdout.write("", () => process.exit());

@@ -1,0 +1,35 @@
+/** The process of a robot's own hub. Its parent gives the order and gets a key for that one robot. */
+import { create } from "@bufbuild/protobuf";
+import { Role } from "../lib/gen/reins/v1/permit_pb.ts";
+import { SessionSchema } from "../lib/gen/reins/v1/session_pb.ts";
+import type { OwnHubOrder, OwnHubReport } from "../robot/bridge/link/own-hub.ts";
+import { startHub } from "./hub.ts";
+
+const order: OwnHubOrder = JSON.parse(process.argv[2] as string);
+const report = (message: OwnHubReport): Promise<unknown> =>
+  new Promise((resolve) => process.send?.(message, resolve));
+
+const stopped = new Promise((resolve) => {
+  process.once("SIGTERM", resolve).once("disconnect", resolve);
+  if (!process.connected) resolve(undefined);
+});
+// Ctrl-C reaches the whole process group. The parent stops the robot first, then this process.
+process.on("SIGINT", () => {});
+
+try {
+  const hub = await startHub(order);
+  const { robot } = order;
+  const session = create(SessionSchema, {
+    id: `own-${robot}`,
+    name: robot,
+    role: Role.ROBOT,
+    robots: [robot],
+  });
+  await report({ url: hub.url, key: await hub.tokens.signSession(session) });
+  await stopped;
+  await hub.close();
+  process.exit(0);
+} catch (error) {
+  await report({ error: (error as Error).message });
+  process.exit(1);
+}

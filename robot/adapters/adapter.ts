@@ -1,0 +1,45 @@
+import type { Log } from "../../lib/log/log.ts";
+import type { CameraOptions, Motors, Robot, Twist } from "../index.ts";
+
+/** What a robot file says of one channel, apart from its address. Unset fields are the adapter's to choose. */
+export interface ChannelSettings {
+  encoding?: string;
+  delivery?: "reliable" | "latest" | "lossy";
+  maxHz?: number;
+  paced?: boolean;
+  resendOnSubscribe?: boolean;
+  params?: Record<string, unknown>;
+  requiredScope?: string;
+  moves?: boolean;
+}
+
+export interface AdapterContext {
+  log: Log;
+  /** Aborts when the process that opened the adapter stops. */
+  signal: AbortSignal;
+}
+
+/**
+ * One kind of middleware, in the bridge's working process. An address is what follows the scheme:
+ * "/odom" for "ros2:/odom". A method that the middleware has no use for is left out, and
+ * `reins check` says so. What an address names may appear late, or go and return.
+ */
+export interface Adapter {
+  camera?(robot: Robot, name: string, address: string, options: CameraOptions): void;
+  /** An address with * is a pattern: each match becomes a channel of its own. */
+  rx?(robot: Robot, name: string, address: string, settings: ChannelSettings): void;
+  tx?(robot: Robot, name: string, address: string, settings: ChannelSettings): void;
+  /** Twists from a pad on the robot. */
+  local?(address: string, listener: (twist: Twist) => void): void;
+  /** Returns what cancels the goals at this address. */
+  cancel?(address: string): () => void;
+  /** Returns what sets a flag that late readers get too: the lock or the indicator. */
+  flag?(address: string): (on: boolean) => void;
+  close(): Promise<void>;
+}
+
+/** Opens the drive output, in the supervising process. `warn` says that nobody listens; empty clears it. */
+export type OpenMotors = (
+  address: string,
+  context: AdapterContext & { watchdogMs: number; warn(warning: string): void },
+) => Promise<Motors>;

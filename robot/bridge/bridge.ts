@@ -1,0 +1,158 @@
+import { create } from "@bufbuild/protobuf";
+import { within } from "../../lib/async/lifetime.ts";
+import { follow, type ReadonlyValue, until, Value } from "../../lib/async/value.ts";
+import { openAudit } from "../../lib/audit/audit.ts";
+import { monotonicMs } from "../../lib/clock/monotonic.ts";
+import type { DriveState } from "../../lib/gen/reins/v1/drive_pb.ts";
+import { ManifestSchema } from "../../lib/gen/reins/v1/manifest_pb.ts";
+import { createLog } from "../../lib/log/log.ts";
+import { robotIdProblem } from "../../lib/rpc/headers.ts";
+import { robotFolder, stateFolder } from "../../lib/state/folder.ts";
+import { VERSION } from "../../lib/state/package.ts";
+import { startApi } from "./api/api.ts";
+import { followAudience } from "./audience.ts";
+import { type ChannelDeclarations, type Channels, type Ports, startChannels } from "./channels/channels.ts";
+import type { BridgeContext } from "./context.ts";
+import type { Guest } from "./link/guests.ts";
+import { Hub } from "./link/hub.ts";
+import { startOwnHub } from "./link/own-hub.ts";
+import { SignallingLink } from "./link/signalling-link.ts";
+import { type Media, startMedia } from "./media/media.ts";
+import type { BridgeOptions } from "./options.ts";
+import { Pin } from "./pin/pin.ts";
+import { type Drive, startTeleop } from "./teleop/teleop.ts";
+
+/** A running bridge. */
+export interface Robot<C extends ChannelDeclarations = ChannelDeclarations, Camera extends string = string>
+  extends Omit<Media<Camera>, "close"> {
+  readonly id: string;
+  /** The first hub's address: the robot's own, if it has one. */
+  readonly url: string;
+  readonly pin: string;
+  readonly channels: Ports<C>;
+  readonly addChannel: Channels["add"];
+  readonly drive: Drive;
+  /** Everyone who can see, hear or drive the robot now. */
+  readonly audience: ReadonlyValue<Guest[]>;
+  /** Resolves once a hub has the robot and all its links. Rejects if the bridge ends first. */
+  readonly ready: Promise<void>;
+  /** Resolves after `close`. Rejects when the bridge has given up on every hub, and closed itself. */
+  readonly closed: Promise<void>;
+  /** Zeroes a moving robot first. */
+  close(): Promise<void>;
+}
+
+/** Starts a bridge, and resolves once a hub has the robot. */
+export async function bridge<
+  C extends ChannelDeclarations = Record<never, never>,
+  Camera extends string = never,
+>(options: BridgeOptions<C, Camera>): Promise<Robot<C, Camera>> {
+  const robot = await startBridge(options);
+  await robot.ready;
+  return robot;
+}
+
+/** Starts a bridge whose ports, local pad and sockets work at once, with or without a hub. */
+export async function startBridge<
+  C extends ChannelDeclarations = Record<never, never>,
+  Camera extends string = never,
+>(options: BridgeOptions<C, Camera>): Promise<Robot<C, Camera>> {
+  const {
+    id,
+    hubs: remote = [],
+    serve = remote.length === 0 ? {} : undefined,
+    log = createLog("bridge"),
+  } = options;
+  const problem = robotIdProblem(id);
+  if (problem) throw new Error(problem);
+  const state = stateFolder(options.state);
+  const folder = robotFolder(state, id);
+  const life = new AbortController();
+  const { signal } = life;
+  await using stack = new AsyncDisposableStack();
+
+  const ownHub = serve && (await startOwnHub({ ...serve, robot: id, state }, log));
+  stack.defer(() => ownHub?.close());
+  stack.defer(() => life.abort());
+  const dialled = [...(ownHub ? [ownHub] : []), ...remote].map((target) => {
+    const attempt = within(signal);
+    return { hub: new Hub(id, target, log, attempt.signal), attempt };
+  });
+  const hubs = dialled.map(({ hub }) => hub);
+
+  let offered = create(ManifestSchema, { id, version: VERSION });
+  const context: BridgeContext = {
+    id,
+    folder,
+    log,
+    audit: openAudit(folder, "robot", log, signal),
+    now: monotonicMs,
+    signal,
+    hubs,
+    pin: new Pin({ folder, now: monotonicMs, log, signal }),
+    manifest: new Value(offered),
+    offer(fields) {
+      offered = { ...offered, ...fields };
+      queueMicrotask(() => context.manifest.set(offered));
+    },
+    driveState: new Value<DriveState | undefined>(undefined),
+  };
+
+  const part = <P extends { close(): Promise<void> }>(started: P): P =>
+    stack.adopt(started, () => started.close());
+  const teleop = part(startTeleop(context, options));
+  const channels = part(startChannels(context, teleop, options));
+  const media = part(startMedia(context, channels, options));
+  part(await startApi(context, teleop, options.api));
+  const audience = followAudience(context);
+  const watched = new Value(false);
+  follow(audience, signal, (guests) => watched.set(guests.length > 0));
+  if (options.indicator) follow(watched, signal, options.indicator);
+  stack.defer(() => watched.set(false));
+
+  const parts = stack.move();
+  let closing: Promise<void> | undefined;
+  // The zero goes first, whatever else is slow to close.
+  const close = (): Promise<void> => (closing ??= teleop.close().finally(() => parts.disposeAsync()));
+
+  const patient = options.wait === true || hubs.length > 1;
+  const runs = dialled.map(async ({ hub, attempt }) => {
+    const takesPin = hub.own || options.pin === "everywhere";
+    await new SignallingLink(context, hub, { takesPin, patient, consent: options.consent })
+      .run()
+      .catch((error: Error) => {
+        if (hubs.length > 1) log.error(error.message);
+        attempt.abort();
+        throw error;
+      });
+  });
+  const closed = Promise.any(runs).then(close, async ({ errors }: AggregateError) => {
+    await close();
+    throw errors[0];
+  });
+  const online = hubs.map(async ({ registration, links }) => {
+    await until(registration, Boolean, signal);
+    await until(links, (up) => !Object.values(up).includes(false), signal);
+  });
+  const ready = Promise.any(ownHub ? online.slice(0, 1) : online).catch(async () => {
+    await closed;
+    throw new Error("the bridge was closed before a hub had the robot");
+  });
+  for (const promise of [ready, ...online]) promise.catch(() => {});
+
+  return {
+    ...media,
+    id,
+    url: hubs[0]?.url ?? "",
+    get pin() {
+      return context.pin.digits;
+    },
+    channels: channels.ports,
+    addChannel: channels.add,
+    drive: teleop,
+    audience,
+    ready,
+    closed,
+    close,
+  };
+}

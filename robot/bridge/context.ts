@@ -1,0 +1,29 @@
+import type { Value } from "../../lib/async/value.ts";
+import type { Audit } from "../../lib/audit/audit.ts";
+import type { Clock } from "../../lib/clock/monotonic.ts";
+import type { DriveState } from "../../lib/gen/reins/v1/drive_pb.ts";
+import type { Manifest } from "../../lib/gen/reins/v1/manifest_pb.ts";
+import type { Log } from "../../lib/log/log.ts";
+import type { Hub } from "./link/hub.ts";
+import type { Pin } from "./pin/pin.ts";
+
+/** What the parts of a bridge share. */
+export interface BridgeContext {
+  id: string;
+  /** This robot's own folder in the state folder. */
+  folder: string;
+  log: Log;
+  audit: Audit;
+  /** The robot's monotonic clock. */
+  now: Clock;
+  /** Aborts when the bridge closes, after every part's own `close`. */
+  signal: AbortSignal;
+  hubs: readonly Hub[];
+  pin: Pin;
+  /** The manifest that the hubs have. Changes made in one turn of the event loop arrive as one. */
+  manifest: Value<Manifest>;
+  /** Sets a part's own fields of the manifest. */
+  offer(fields: Partial<Manifest>): void;
+  /** Who drives and what is latched, for the hubs' lists of robots. */
+  driveState: Value<DriveState | undefined>;
+}

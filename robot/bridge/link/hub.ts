@@ -1,0 +1,103 @@
+import type { CallOptions, Transport } from "@connectrpc/connect";
+import { aborted, after, onAbort, within } from "../../../lib/async/lifetime.ts";
+import { until, Value } from "../../../lib/async/value.ts";
+import type { Session } from "../../../lib/gen/reins/v1/session_pb.ts";
+import type { Log } from "../../../lib/log/log.ts";
+import { REGISTRATION_HEADER } from "../../../lib/rpc/headers.ts";
+import { hubTransport } from "../../../lib/rpc/hub-transport.ts";
+import { dial, type Talk } from "../../../lib/rpc/line.ts";
+import { jittered, reasonOf } from "../../../lib/rpc/redial.ts";
+import { sessionIdOf } from "../../../lib/sfu/identity.ts";
+import { Packets } from "../../../lib/sfu/packets.ts";
+
+export const RETRY_MS = 2000;
+
+export interface HubTarget {
+  url: string;
+  key: string;
+  /** The robot's own hub, which always takes its PIN. */
+  own?: boolean;
+}
+
+export interface Demand {
+  /** The cameras whose tracks are watched. */
+  cameras: string[];
+  /** The SFU identities of the pages that have joined. */
+  viewers: string[];
+}
+
+/** One hub, as the parts of the bridge see it. What signalling said stays in force while signalling alone is down. */
+export class Hub {
+  readonly url: string;
+  readonly own: boolean;
+  readonly log: Log;
+  /** Calls with the robot's key. */
+  readonly transport: Transport;
+  /** Aborts when the bridge closes or gives up on this hub. */
+  readonly signal: AbortSignal;
+  readonly packets = new Packets();
+  /** Undefined until the robot has first registered. */
+  readonly registration = new Value<{ token: string; rtc: boolean } | undefined>(undefined);
+  readonly demand = new Value<Demand>({ cameras: [], viewers: [] });
+  /** The sessions that the robot has accepted through this hub, by id. */
+  readonly sessions = new Value<ReadonlyMap<string, Session>>(new Map());
+  /** For each link beside signalling's: whether it is up. */
+  readonly links = new Value<Record<string, boolean>>({});
+
+  constructor(robot: string, { url, key, own = false }: HubTarget, log: Log, signal: AbortSignal) {
+    this.url = url;
+    this.own = own;
+    this.log = log.child({ hub: url });
+    this.transport = hubTransport({ url, token: key, robot });
+    this.signal = signal;
+  }
+
+  /** The accepted session behind an SFU participant. */
+  sessionOf(identity: string): Session | undefined {
+    return this.sessions.get().get(sessionIdOf(identity) ?? "");
+  }
+
+  /** Keeps a link open for as long as the bridge runs. It is up from the hub's first message. */
+  link<In, Out>(
+    name: string,
+    method: (requests: AsyncIterable<Out>, options: CallOptions) => AsyncIterable<In>,
+    talk: Talk<In, NoInfer<Out>>,
+  ): void {
+    const mark = (up: boolean): void => {
+      if (this.links.get()[name] !== up) this.links.set({ ...this.links.get(), [name]: up });
+    };
+    const once = async (): Promise<void> => {
+      const registration = await until(this.registration, Boolean, this.signal);
+      const headers = { [REGISTRATION_HEADER]: registration?.token ?? "" };
+      await dial(method, { signal: this.signal, headers }, (line) => {
+        const receive = talk(line);
+        return (message) => {
+          receive(message);
+          mark(true);
+        };
+      });
+    };
+    const keep = async (): Promise<void> => {
+      while (!this.signal.aborted) {
+        const reason = await once().then(() => "the hub closed it", reasonOf);
+        if (this.links.get()[name] && !this.signal.aborted)
+          this.log.warn(`the ${name} link is down: ${reason}`);
+        mark(false);
+        await this.#pause();
+      }
+    };
+    mark(false);
+    void keep();
+  }
+
+  /** A new registration shows that the hub is back, so it ends the wait. */
+  #pause(): Promise<void> {
+    const wait = within(this.signal);
+    after(jittered(RETRY_MS), wait.signal, () => wait.abort());
+    onAbort(
+      wait.signal,
+      this.registration.subscribe(() => wait.abort()),
+    );
+    return aborted(wait.signal);
+  }
+}

@@ -1,0 +1,76 @@
+import { type ChildProcess, fork } from "node:child_process";
+import { once } from "node:events";
+import { extname } from "node:path";
+import { after } from "../../../lib/async/lifetime.ts";
+import type { Log } from "../../../lib/log/log.ts";
+import type { HubTarget } from "./hub.ts";
+
+const ENTRY = new URL(`../../../cli/own-hub${extname(import.meta.url)}`, import.meta.url);
+const RESTART_MS = 500;
+const EXIT_TIMEOUT_MS = 5000;
+
+/** How the robot's own hub serves. */
+export interface ServeOptions {
+  /** 7780 by default; 0 picks free ports for everything. */
+  port?: number;
+  /** All interfaces by default. */
+  host?: string;
+  /** False runs without LiveKit: cameras travel as JPEG. */
+  rtc?: boolean;
+  /** A folder of pages to serve in place of the cockpit. */
+  serveDir?: string;
+  /** Other sites whose pages may call the hub. */
+  allowOrigin?: string[];
+}
+
+/** To the hub's process, as its one argument. `keepPort` is the port of an earlier run. */
+export interface OwnHubOrder extends ServeOptions {
+  robot: string;
+  state: string;
+  keepPort?: number;
+}
+
+/** From the hub's process, once. */
+export type OwnHubReport = { url: string; key: string } | { error: string };
+
+export interface OwnHub extends HubTarget {
+  /** Resolves when the hub and its children have exited. */
+  close(): Promise<void>;
+}
+
+/** Runs a hub for this robot in a child process, and starts it again if it dies. */
+export async function startOwnHub(order: OwnHubOrder, log: Log): Promise<OwnHub> {
+  const life = new AbortController();
+  let child = launch(order);
+  const report = await Promise.race([
+    once(child, "message").then(([message]) => message as OwnHubReport),
+    once(child, "exit").then(() => ({ error: "the hub's process ended before it was ready" })),
+  ]);
+  if ("error" in report) throw new Error(report.error);
+
+  const supervise = (): void => {
+    child.on("message", (again: OwnHubReport) => "error" in again && log.error(again.error));
+    child.once("exit", (code, signal) =>
+      after(RESTART_MS, life.signal, () => {
+        log.warn({ code, signal }, "the hub's process ended; starting it again");
+        child = launch({ ...order, keepPort: Number(new URL(report.url).port || 80) });
+        supervise();
+      }),
+    );
+  };
+  supervise();
+
+  const close = async (): Promise<void> => {
+    life.abort();
+    if (child.exitCode !== null || child.signalCode !== null) return;
+    const killer = setTimeout(() => child.kill("SIGKILL"), EXIT_TIMEOUT_MS);
+    child.kill();
+    await once(child, "exit");
+    clearTimeout(killer);
+  };
+  return { ...report, own: true, close };
+}
+
+function launch(order: OwnHubOrder): ChildProcess {
+  return fork(ENTRY, [JSON.stringify(order)], { execArgv: [], stdio: ["ignore", 2, 2, "ipc"] });
+}

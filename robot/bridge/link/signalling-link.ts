@@ -1,0 +1,167 @@
+import type { MessageInitShape } from "@bufbuild/protobuf";
+import { durationFromMs } from "@bufbuild/protobuf/wkt";
+import { Code, ConnectError, createClient } from "@connectrpc/connect";
+import { randomSecret } from "../../../lib/access/secrets.ts";
+import { after, every, onAbort, pause } from "../../../lib/async/lifetime.ts";
+import { follow } from "../../../lib/async/value.ts";
+import {
+  type CheckPinRequest,
+  type CheckPinResponseSchema,
+  SignallingService,
+  type SignallingServiceLinkRequestSchema,
+  type SignallingServiceLinkResponse,
+} from "../../../lib/gen/reins/v1/signalling_pb.ts";
+import { dial, type Line } from "../../../lib/rpc/line.ts";
+import { isFinal, jittered, reasonOf } from "../../../lib/rpc/redial.ts";
+import { VERSION } from "../../../lib/state/package.ts";
+import type { BridgeContext } from "../context.ts";
+import { type Consent, Guests } from "./guests.ts";
+import { type Demand, type Hub, RETRY_MS } from "./hub.ts";
+
+const HEARTBEAT_MS = 2000;
+const TRIES_AT_START = 4;
+/** After signalling returns, viewers get this long to find it again before the robot forgets them. */
+const GRACE_MS = 3000;
+const NO_DEMAND: Demand = { cameras: [], viewers: [] };
+
+type LinkLine = Line<MessageInitShape<typeof SignallingServiceLinkRequestSchema>>;
+
+export interface SignallingOptions {
+  takesPin: boolean;
+  /** Keep trying a hub that has never answered. */
+  patient: boolean;
+  consent: Consent | undefined;
+}
+
+/** The robot's presence on one hub: it registers, answers for sessions and PINs, and learns what is watched. */
+export class SignallingLink {
+  readonly #context: BridgeContext;
+  readonly #hub: Hub;
+  readonly #options: SignallingOptions;
+  readonly #instance = randomSecret(12);
+  readonly #guests: Guests;
+  #line: LinkLine | undefined;
+
+  constructor(context: BridgeContext, hub: Hub, options: SignallingOptions) {
+    this.#context = context;
+    this.#hub = hub;
+    this.#options = options;
+    this.#guests = new Guests(
+      context.pin.id,
+      options.consent,
+      (value) => this.#line?.send({ message: { case: "verdict", value } }),
+      hub.signal,
+    );
+    follow(this.#guests.present, hub.signal, hub.sessions.set);
+    follow(hub.links, hub.signal, () => this.#forgetIfCutOff());
+    onAbort(hub.signal, () => {
+      hub.sessions.set(new Map());
+      hub.demand.set(NO_DEMAND);
+    });
+  }
+
+  /** Resolves when the bridge closes, and rejects when it gives up on this hub. */
+  async run(): Promise<void> {
+    const { signal, log, url, registration, transport } = this.#hub;
+    let reached = false;
+    let logged = "";
+    for (let tries = 1; ; tries++) {
+      const { link } = createClient(SignallingService, transport);
+      const error = await dial(link, { signal }, (line) => this.#talk(line)).then(
+        () => new ConnectError("the hub closed the link", Code.Unavailable),
+        ConnectError.from,
+      );
+      if (signal.aborted) return;
+      if (this.#line) [reached, logged, this.#line] = [true, "", undefined];
+      this.#forgetIfCutOff();
+
+      const reason = reasonOf(error);
+      if (error.code === Code.Unauthenticated || error.code === Code.PermissionDenied) {
+        throw new Error(`auth_failed: ${url} does not take this robot's key: ${reason}`);
+      }
+      if (error.code === Code.AlreadyExists) registration.set(undefined);
+      const hopeless = isFinal(error) || error.code === Code.AlreadyExists || tries >= TRIES_AT_START;
+      if (hopeless && !reached && !this.#options.patient) {
+        throw new Error(`gave up on the hub at ${url} (--wait keeps trying): ${reason}`);
+      }
+      if (reason !== logged) log.warn(`no link to the hub, trying again: ${reason}`);
+      logged = reason;
+      await pause(jittered(RETRY_MS), signal);
+    }
+  }
+
+  #talk(line: LinkLine): (response: SignallingServiceLinkResponse) => void {
+    const { manifest, driveState } = this.#context;
+    const { demand, registration, log } = this.#hub;
+    const heartbeat = (): void => line.send({ message: { case: "heartbeat", value: {} } });
+    const register = { instance: this.#instance, manifest: manifest.get(), takesPin: this.#options.takesPin };
+    line.send({ message: { case: "register", value: register } });
+    onAbort(
+      line.signal,
+      manifest.subscribe((value) => line.send({ message: { case: "manifest", value } })),
+    );
+    follow(driveState, line.signal, (value) => value && line.send({ message: { case: "drive", value } }));
+    every(HEARTBEAT_MS, line.signal, heartbeat);
+
+    const arrived = new Set<string>();
+    let carried = demand.get();
+    let current = NO_DEMAND;
+    const showDemand = (): void =>
+      demand.set({
+        cameras: [...new Set([...carried.cameras, ...current.cameras])],
+        viewers: [...new Set([...carried.viewers, ...current.viewers])],
+      });
+
+    return ({ message }) => {
+      switch (message.case) {
+        case "registered": {
+          const { registration: token, rtc, version } = message.value;
+          this.#line = line;
+          log.info("registered");
+          if (version !== VERSION)
+            log.warn({ bridge: VERSION, hub: version }, "the hub's version is not the bridge's");
+          registration.set({ token, rtc });
+          return after(GRACE_MS, line.signal, () => {
+            carried = NO_DEMAND;
+            showDemand();
+            this.#guests.keepOnly(arrived);
+          });
+        }
+        case "probe":
+          return heartbeat();
+        case "arrived":
+          arrived.add(message.value.id);
+          return void this.#guests.arrive(message.value);
+        case "left":
+          arrived.delete(message.value);
+          return this.#guests.leave(message.value);
+        case "demand":
+          current = message.value;
+          return showDemand();
+        case "pin": {
+          const { id, check } = message.value;
+          return line.send({ message: { case: "pin", value: { id, result: this.#judge(check) } } });
+        }
+      }
+    };
+  }
+
+  #judge(check: CheckPinRequest | undefined): MessageInitShape<typeof CheckPinResponseSchema> {
+    if (!check || !this.#options.takesPin) return {};
+    try {
+      const { id, attemptsRemaining, waitMs } = this.#context.pin.check(check.pin, check.source);
+      const retryAfter = waitMs > 0 ? durationFromMs(Math.ceil(waitMs / 1000) * 1000) : undefined;
+      return { pinId: id, attemptsRemaining, retryAfter };
+    } catch (error) {
+      this.#hub.log.error(`no PIN is taken while guesses cannot be counted: ${reasonOf(error)}`);
+      return {};
+    }
+  }
+
+  /** With every link down, nobody is watching. */
+  #forgetIfCutOff(): void {
+    if (this.#line || Object.values(this.#hub.links.get()).includes(true)) return;
+    this.#guests.keepOnly(new Set());
+    this.#hub.demand.set(NO_DEMAND);
+  }
+}

@@ -1,0 +1,1 @@
+export type { Camera, CameraOptions } from "./media.ts";

@@ -1,0 +1,1 @@
+export type { Drive, DriveOptions, Motors, Twist } from "./teleop.ts";

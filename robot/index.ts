@@ -1,0 +1,9 @@
+/** The library: `import { bridge } from "reins"`. */
+export { bridge, type Robot, startBridge } from "./bridge/bridge.ts";
+export * from "./bridge/channels/public.ts";
+export type { Consent, Guest } from "./bridge/link/guests.ts";
+export type { HubTarget } from "./bridge/link/hub.ts";
+export type { ServeOptions } from "./bridge/link/own-hub.ts";
+export * from "./bridge/media/public.ts";
+export type { BridgeOptions, Placement } from "./bridge/options.ts";
+export * from "./bridge/teleop/public.ts";

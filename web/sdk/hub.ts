@@ -1,0 +1,103 @@
+import { fromJson } from "@bufbuild/protobuf";
+import { base64Decode } from "@bufbuild/protobuf/wire";
+import { durationMs } from "@bufbuild/protobuf/wkt";
+import { createClient } from "@connectrpc/connect";
+import { AuthService } from "../../lib/gen/reins/v1/auth_pb.ts";
+import { type Session, SessionSchema } from "../../lib/gen/reins/v1/session_pb.ts";
+import { type Robot as RobotSummary, SignallingService } from "../../lib/gen/reins/v1/signalling_pb.ts";
+import { TeleopService } from "../../lib/gen/reins/v1/teleop_pb.ts";
+import { hubTransport } from "../../lib/rpc/hub-transport.ts";
+import { type OpenOptions, openRobot, type Robot } from "./robot.ts";
+
+export interface SignInOptions {
+  /** The hub's address. By default, the folder that this page came from. */
+  url?: string;
+  pin?: string;
+  /** With a PIN: what others see you as. */
+  name?: string;
+  key?: string;
+  /** From an earlier `hub.token`. */
+  token?: string;
+  /** Needed when more than one robot can be meant. */
+  robot?: string;
+}
+
+/** A wrong PIN or key. */
+export class SignInError extends Error {
+  override readonly name = "SignInError";
+  /** Undefined for a key. */
+  readonly attemptsRemaining: number | undefined;
+  readonly retryAfterMs: number;
+
+  constructor(attemptsRemaining: number | undefined, retryAfterMs: number) {
+    super(describeFailure(attemptsRemaining, retryAfterMs));
+    this.attemptsRemaining = attemptsRemaining;
+    this.retryAfterMs = retryAfterMs;
+  }
+}
+
+/** A session on a hub. */
+export interface Hub {
+  readonly url: string;
+  readonly token: string;
+  readonly session: Session;
+  robots(): Promise<RobotSummary[]>;
+  /** Resolves once the robot has admitted the session and said what it offers. */
+  open(robot?: string, options?: OpenOptions): Promise<Robot>;
+  stopAll(options?: { emergency?: boolean }): Promise<{ robot: string; stopped: boolean; error: string }[]>;
+  sessions(): Promise<Session[]>;
+  /** Without an id, signs out. */
+  endSession(sessionId?: string): Promise<void>;
+}
+
+export async function signIn(options: SignInOptions): Promise<Hub> {
+  const url = new URL(options.url ?? ".", globalThis.location?.href).href.replace(/\/$/, "");
+  const token = options.token ?? (await authenticate(url, options));
+  const transport = hubTransport({ url, token });
+  const auth = createClient(AuthService, transport);
+  const session = sessionIn(token);
+  return {
+    url,
+    token,
+    session,
+    robots: async () => (await createClient(SignallingService, transport).listRobots({})).robots,
+    open: (robot, openOptions) => openRobot({ url, token, session, robot }, openOptions),
+    stopAll: async (request = {}) => (await createClient(TeleopService, transport).stopAll(request)).results,
+    sessions: async () => (await auth.listSessions({})).sessions,
+    endSession: async (sessionId) => void (await auth.endSession({ sessionId })),
+  };
+}
+
+/** Signs in and opens one robot. */
+export async function connect(options: SignInOptions & OpenOptions): Promise<Robot> {
+  return (await signIn(options)).open(options.robot, options);
+}
+
+async function authenticate(url: string, { robot, pin, name, key }: SignInOptions): Promise<string> {
+  const result = await createClient(AuthService, hubTransport({ url })).authenticate({
+    robot,
+    pin,
+    name,
+    key,
+  });
+  if (result.authenticated) return result.token;
+  throw new SignInError(result.attemptsRemaining, result.retryAfter ? durationMs(result.retryAfter) : 0);
+}
+
+/** For display only: the hub checks the signature on every call. */
+function sessionIn(token: string): Session {
+  try {
+    const claims = JSON.parse(new TextDecoder().decode(base64Decode(token.split(".")[1] ?? "")));
+    return fromJson(SessionSchema, claims.session, { ignoreUnknownFields: true });
+  } catch {
+    throw new Error("that is no session token; pass a key as `key`");
+  }
+}
+
+function describeFailure(attemptsRemaining: number | undefined, retryAfterMs: number): string {
+  if (attemptsRemaining === undefined) return "The hub does not know this key.";
+  if (attemptsRemaining > 0)
+    return `Wrong PIN. ${attemptsRemaining} ${attemptsRemaining === 1 ? "try" : "tries"} left.`;
+  const seconds = Math.ceil(retryAfterMs / 1000);
+  return `Too many wrong PINs. Try again in ${seconds < 120 ? `${seconds} s` : `${Math.ceil(seconds / 60)} min`}.`;
+}

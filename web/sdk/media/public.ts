@@ -1,0 +1,1 @@
+export type { Media } from "./media.ts";

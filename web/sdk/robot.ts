@@ -1,0 +1,125 @@
+import { create } from "@bufbuild/protobuf";
+import { base64Encode } from "@bufbuild/protobuf/wire";
+import { Code, ConnectError, createClient } from "@connectrpc/connect";
+import { onAbort, within } from "../../lib/async/lifetime.ts";
+import { type ReadonlyValue, until, Value } from "../../lib/async/value.ts";
+import { type Manifest, ManifestSchema } from "../../lib/gen/reins/v1/manifest_pb.ts";
+import type { Session } from "../../lib/gen/reins/v1/session_pb.ts";
+import { type Company_Member, SignallingService, type Ticket } from "../../lib/gen/reins/v1/signalling_pb.ts";
+import { type HubAddress, hubTransport } from "../../lib/rpc/hub-transport.ts";
+import { reasonOf, redial } from "../../lib/rpc/redial.ts";
+import { Packets } from "../../lib/sfu/packets.ts";
+import { type Api, startApi } from "./api/api.ts";
+import { type Channels, startChannels } from "./channels/channels.ts";
+import { REDIAL_MS, type RobotContext } from "./context.ts";
+import { type Drive, startDrive } from "./drive/drive.ts";
+import { type Media, type MediaOptions, startMedia } from "./media/media.ts";
+
+export interface OpenOptions extends MediaOptions {
+  /** False keeps this page off WebRTC. */
+  rtc?: boolean;
+  /** Closes the connection, or gives up opening it. */
+  signal?: AbortSignal;
+}
+
+export type Link =
+  | { state: "online" }
+  | { state: "reconnecting"; reason: string }
+  /** For good. `signedOut` says that the session is over too. */
+  | { state: "closed"; reason: string; signedOut: boolean };
+
+/** One page's connection to one robot. It reconnects by itself, but never takes control again. */
+export interface Robot {
+  readonly id: string;
+  readonly session: Session;
+  readonly link: ReadonlyValue<Link>;
+  readonly manifest: ReadonlyValue<Manifest>;
+  /** Everyone who is with the robot, this session too. */
+  readonly company: ReadonlyValue<Company_Member[]>;
+  readonly channels: Channels;
+  readonly media: Media;
+  readonly drive: Drive;
+  readonly api: Api;
+  close(): void;
+}
+
+export async function openRobot(
+  address: HubAddress & { session: Session },
+  options: OpenOptions = {},
+): Promise<Robot> {
+  const life = options.signal ? within(options.signal) : new AbortController();
+  const { signal } = life;
+  const viewerId = base64Encode(crypto.getRandomValues(new Uint8Array(9)), "url");
+  const link = new Value<Link>({ state: "reconnecting", reason: "" });
+  const manifest = new Value(create(ManifestSchema, { id: address.robot }));
+  const ticket = new Value<Ticket | undefined>(undefined);
+  const company = new Value<Company_Member[]>([]);
+  let opened = false;
+
+  const join = async (): Promise<void> => {
+    // After the first answer the robot is named, so that a second one on the hub changes nothing.
+    const signalling = createClient(
+      SignallingService,
+      hubTransport({ ...address, robot: manifest.get().id }),
+    );
+    for await (const { event } of signalling.join({ viewerId }, { signal })) {
+      if (event.case === "ticket") ticket.set(event.value);
+      if (event.case === "company") company.set(event.value.members);
+      if (event.case !== "manifest") continue;
+      opened = true;
+      manifest.set(event.value);
+      if (link.get().state !== "online") link.set({ state: "online" });
+    }
+  };
+  const onDrop = (error: unknown): void =>
+    opened ? link.set({ state: "reconnecting", reason: reasonOf(error) }) : life.abort(error);
+  redial({ signal, delayMs: REDIAL_MS, onDrop }, join).catch((error: unknown) => life.abort(error));
+  onAbort(signal, () => {
+    const signedOut = ConnectError.from(signal.reason).code === Code.Unauthenticated;
+    link.set({ state: "closed", reason: reasonOf(signal.reason), signedOut });
+  });
+
+  const [rtc] = await Promise.all([
+    options.rtc !== false && "RTCPeerConnection" in globalThis && hubHasRtc(address.url, signal),
+    until(link, ({ state }) => state === "online", signal),
+  ]).catch((error: unknown) => {
+    life.abort(error);
+    throw signal.reason;
+  });
+
+  const { id } = manifest.get();
+  const { url, session } = address;
+  const transport = hubTransport({ ...address, robot: id });
+  const context: RobotContext = {
+    id,
+    url,
+    session,
+    viewerId,
+    transport,
+    signal,
+    manifest,
+    ticket,
+    rtc,
+    packets: new Packets(),
+  };
+  const channels = startChannels(context);
+  const media = startMedia(context, channels, options);
+  const close = (): void => life.abort(new ConnectError("the connection was closed", Code.Canceled));
+  return {
+    id,
+    session,
+    link,
+    manifest,
+    company,
+    channels,
+    media,
+    drive: startDrive(context, media),
+    api: startApi(context),
+    close,
+  };
+}
+
+async function hubHasRtc(url: string, signal: AbortSignal): Promise<boolean> {
+  const info = (await (await fetch(`${url}/api/info`, { signal })).json()) as { rtc: boolean };
+  return info.rtc;
+}
