@@ -1,0 +1,93 @@
+import { BinaryWriter } from "@bufbuild/protobuf/wire";
+import { NUMBER_TYPES, type NumberType } from "./numbers.ts";
+import { fixedSize, type LcmField } from "./parse.ts";
+import type { LcmSchema } from "./schema.ts";
+
+/** Above any real message; it ends a default value that a huge length or a struct within itself would make. */
+const MAX_VALUES = 1_000_000;
+const MAX_DEPTH = 100;
+
+/**
+ * A message from a plain object. A member that is left out is zero or empty, and one that gives an
+ * array's length follows the array. Anything that does not fit is an error that names the member.
+ */
+export function encodeLcm(schema: LcmSchema, message: unknown): Uint8Array {
+  const writer = new BinaryWriter();
+  let valuesLeft = MAX_VALUES;
+  const writeNumber = (type: string, value: unknown, path: string): void => {
+    writer.raw(numberBytes(type, NUMBER_TYPES.get(type) as NumberType, value, path));
+  };
+
+  const write = (type: string, sizes: number[], value: unknown, path: string, depth: number): void => {
+    if (--valuesLeft < 0 || depth > MAX_DEPTH)
+      throw new Error(`this ${schema.type} is too large or too deep`);
+    const [length, ...inner] = sizes;
+    if (length !== undefined) {
+      if (length < 0 || (value !== undefined && !(isList(value) && value.length === length)))
+        throw new Error(`${path} must be a list of ${length}`);
+      for (let index = 0; index < length; index++)
+        write(type, inner, (value as unknown[] | undefined)?.[index], `${path}[${index}]`, depth);
+    } else if (NUMBER_TYPES.has(type)) {
+      writeNumber(type, value ?? 0, path);
+    } else if (type === "boolean") {
+      if (typeof (value ?? false) !== "boolean") throw new Error(`${path} must be true or false`);
+      writeNumber("byte", value ? 1 : 0, path);
+    } else if (type === "string") {
+      if (typeof (value ?? "") !== "string") throw new Error(`${path} must be text`);
+      const bytes = new TextEncoder().encode(`${value ?? ""}\0`);
+      writeNumber("int32_t", bytes.length, path);
+      writer.raw(bytes);
+    } else {
+      const fields = schema.structs[type] ?? [];
+      const members = membersOf(fields, value ?? {}, path);
+      for (const [name, held, ...dimensions] of fields) {
+        const lengths = dimensions.map((size) => fixedSize(size) ?? Number(members.get(size) ?? 0));
+        write(held, lengths, members.get(name), `${path}.${name}`, depth + 1);
+      }
+    }
+  };
+
+  writeNumber("int64_t", BigInt.asIntN(64, BigInt(`0x${schema.fingerprint}`)), "");
+  write(schema.type, [], message, schema.type, 0);
+  return writer.finish();
+}
+
+function isList(value: unknown): value is ArrayLike<unknown> {
+  return Array.isArray(value) || ArrayBuffer.isView(value);
+}
+
+/** The given members, and the lengths that their arrays imply. */
+function membersOf(fields: LcmField[], value: unknown, path: string): Map<string, unknown> {
+  const names = fields.map(([name]) => name);
+  if (typeof value !== "object" || isList(value))
+    throw new Error(`${path} must be an object with ${names.join(", ")}`);
+  const members = new Map<string, unknown>(Object.entries(value as object));
+  for (const name of members.keys())
+    if (!names.includes(name)) throw new Error(`${path} has no member "${name}"; it has ${names.join(", ")}`);
+  for (const [name, , ...dimensions] of fields) {
+    let list = members.get(name);
+    for (const dimension of dimensions) {
+      if (!isList(list)) break;
+      if (!members.has(dimension)) members.set(dimension, list.length);
+      list = list[0];
+    }
+  }
+  return members;
+}
+
+function numberBytes(
+  type: string,
+  { array, get, set }: NumberType,
+  value: unknown,
+  path: string,
+): Uint8Array {
+  const view = new DataView(new ArrayBuffer(array.BYTES_PER_ELEMENT));
+  const whole = type !== "float" && type !== "double";
+  if (typeof value !== "bigint" && (whole ? !Number.isInteger(value) : typeof value !== "number"))
+    throw new Error(`${path} must be a ${whole ? "whole " : ""}number`);
+  const number = value as number | bigint;
+  set.call(view, 0, (type === "int64_t" ? BigInt(number) : Number(number)) as never);
+  if (whole && BigInt(get.call(view, 0)) !== BigInt(number))
+    throw new Error(`${path} is ${number}, which no ${type} holds`);
+  return new Uint8Array(view.buffer);
+}
