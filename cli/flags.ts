@@ -3,7 +3,7 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import { stateFolder } from "../lib/state/folder.ts";
 import type { HubTarget } from "../robot/bridge/link/hub.ts";
 import type { ServeOptions } from "../robot/bridge/link/own-hub.ts";
-import { DEFAULT_PORT } from "./ports.ts";
+import { DEFAULT_PORT, DEFAULT_PRIVATE_PORT } from "./ports.ts";
 
 export interface ServeFlags extends ServeOptions {
   state: string;
@@ -46,12 +46,17 @@ export function parseUrl(text: string): string {
   throw new InvalidArgumentError("Give an address that starts with http:// or https://.");
 }
 
+function parseBasePath(text: string): string {
+  return (text.match(/[^/]+/g) ?? []).map((part) => `/${part}`).join("");
+}
+
 /** For a flag that may be repeated, or hold a list with commas. */
 export function listOf<T>(parse: (text: string) => T): (text: string, earlier: T[] | undefined) => T[] {
   return (text, earlier = []) => [...earlier, ...(text.match(/[^,\s]+/g) ?? []).map(parse)];
 }
 
 export function addServeFlags(command: Command): Command {
+  const privatePort = `for metrics and calls between services (default: ${DEFAULT_PRIVATE_PORT} with --valkey, else off)`;
   const origin = (text: string): string => new URL(parseUrl(text)).origin;
   return command
     .addOption(
@@ -66,6 +71,17 @@ export function addServeFlags(command: Command): Command {
     .addOption(
       flag("--allow-origin <url>", "another site whose pages may call the hub").argParser(listOf(origin)),
     )
+    .addOption(flag("--tls-cert <file>", "a PEM certificate chain; it is read again when it changes"))
+    .addOption(flag("--tls-key <file>", "its PEM key"))
+    .addOption(
+      flag("--trust-proxy <range>", "a reverse proxy whose forwarded addresses count").argParser(
+        listOf(String),
+      ),
+    )
+    .addOption(
+      flag("--base-path <path>", "a sub-path that the proxy does not remove").argParser(parseBasePath),
+    )
+    .addOption(flag("--private-port <port>", privatePort).argParser(parsePort))
     .addOption(flag("--json", "print events as JSON lines"));
 }
 
@@ -85,7 +101,7 @@ export function addRobotFlags(command: Command): Command {
 
 /** The hubs that the flags name: how the robot's own serves, if it has one, and the others. */
 export function hubsOf(flags: RobotFlags): { serve: ServeOptions | undefined; remote: HubTarget[] } {
-  const { hub = ["local"], keyFile, port, host, rtc, serveDir, allowOrigin } = flags;
+  const { hub = ["local"], keyFile } = flags;
   const urls = [...new Set(hub)].filter((url) => url !== "local");
   const key = urls.length > 0 && keyFile ? readFileSync(keyFile, "utf8") : (process.env.REINS_KEY ?? "");
   if (urls.length > 0 && !/^[\w.-]+$/.test(key.trim())) {
@@ -95,7 +111,7 @@ export function hubsOf(flags: RobotFlags): { serve: ServeOptions | undefined; re
     );
   }
   return {
-    serve: hub.includes("local") ? { port, host, rtc, serveDir, allowOrigin } : undefined,
+    serve: hub.includes("local") ? flags : undefined,
     remote: urls.map((url) => ({ url, key: key.trim() })),
   };
 }

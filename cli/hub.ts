@@ -5,10 +5,12 @@ import getPort from "get-port";
 import { Keyring } from "../lib/access/keyring.ts";
 import { hubSecrets } from "../lib/access/secrets.ts";
 import { Tokens } from "../lib/access/tokens.ts";
+import { pause, within } from "../lib/async/lifetime.ts";
 import { openAudit } from "../lib/audit/audit.ts";
 import { internalOnly } from "../lib/hub/caller.ts";
 import { Directory } from "../lib/hub/directory.ts";
 import { type Readiness, serveHealthRoutes } from "../lib/hub/health.ts";
+import { Metrics } from "../lib/hub/metrics.ts";
 import { Peers } from "../lib/hub/peers.ts";
 import { serverOptions } from "../lib/hub/serve.ts";
 import {
@@ -24,6 +26,9 @@ import { closeHttpApp, createHttpApp, listen } from "../lib/rpc/http-server.ts";
 import { localStore } from "../lib/store/local-store.ts";
 import type { ServeOptions } from "../robot/bridge/link/own-hub.ts";
 import { DEFAULT_PORT, DEFAULT_PRIVATE_PORT } from "./ports.ts";
+
+/** Twice what the other replicas take to notice, which leaves the last calls sent here a second to finish. */
+const DRAIN_MS = 2000;
 
 /** Loaded on demand, so that a container holds only its own service. */
 const LOADERS: { [Name in ServiceName]: () => Promise<Service<Name>> } = {
@@ -42,7 +47,6 @@ export interface HubOptions extends ServeOptions {
   keepPort?: number;
   /** Valkey's URL. With it, services find each other there and serve each other on the private port. */
   valkey?: string;
-  privatePort?: number;
   /** The name or address under which other services reach this one. */
   advertise?: string;
   /** The private address of a LiveKit that is run elsewhere. */
@@ -53,6 +57,8 @@ export interface RunningHub {
   /** The public address, or the private one of a process without the router. */
   url: string;
   tokens: Tokens;
+  /** For a replica: says that it is leaving, and gives the others time to stop sending it calls. */
+  drain(): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -86,46 +92,66 @@ export async function startHub(options: HubOptions): Promise<RunningHub> {
     : localStore(state);
   const privatePort = options.privatePort || (port === 0 ? await getPort() : DEFAULT_PRIVATE_PORT);
   const address = `http://${inUrl(options.advertise ?? host ?? hostname())}:${privatePort}`;
-  const directory = new Directory(store, address, names, signal);
+  const directory = new Directory(store, address, signal);
+  const serving = within(signal);
+  const metrics = new Metrics();
   const tokens = new Tokens(secrets.token);
   const peers = new Peers(directory, secrets.internal, signal);
   const keyring = new Keyring(state, log, signal);
   const audit = openAudit(state, service ? `${service}-${hostname()}` : "hub", log, signal);
-  const shared = { log, audit, signal, store, directory, peers, secrets, tokens, keyring, livekitUrl };
+  const shared = {
+    log,
+    audit,
+    metrics,
+    signal,
+    store,
+    directory,
+    peers,
+    secrets,
+    tokens,
+    keyring,
+    livekitUrl,
+  };
   const contextOf = (name: ServiceName): ServiceContext => ({ ...shared, name });
 
   const services = (await loading).map((make, index) => make(contextOf(names[index] as ServiceName)));
   const routes = (router: ConnectRouter): void => {
     for (const [index, name] of names.entries()) router.service(SERVICES[name], services[index] as never);
   };
-  const internal = serverOptions(log, signal, internalOnly(secrets.internal));
+  const internal = serverOptions(shared, "private", internalOnly(secrets.internal));
   peers.setLocal(createRouterTransport(routes, { router: internal }));
 
   const readiness: Readiness = async () => {
+    if (serving.signal.aborted) return "draining";
     if (!(await directory.refresh())) return "Valkey cannot be reached";
     const missing = names.includes("router") ? directory.missing(SERVICE_NAMES) : [];
     return missing.length > 0 ? `not running: ${missing.join(", ")}` : undefined;
   };
 
   let url = address;
-  if (valkey) {
+  if (valkey || options.privatePort) {
     const app = stack.adopt(createHttpApp(), closeHttpApp);
     app.register(fastifyConnectPlugin, { ...internal, routes });
     serveHealthRoutes(app, readiness);
+    metrics.serve(app, directory);
     await listen(app, host, privatePort, "--private-port");
   }
+  directory.announce(names, serving.signal);
   if (names.includes("router")) {
     const { createEdge } = await import("../services/router/edge/edge.ts");
-    const edgeOptions = { origins: options.allowOrigin ?? [], serveDir: options.serveDir, readiness };
     const own = services[names.indexOf("router")] as never;
-    const app = stack.adopt(createEdge(contextOf("router"), own, edgeOptions), closeHttpApp);
+    const app = stack.adopt(createEdge(contextOf("router"), own, options, readiness), closeHttpApp);
     const everywhere = host === undefined || host === "0.0.0.0" || host === "::";
     url = `http://${everywhere ? "127.0.0.1" : inUrl(host)}:${await listen(app, host, options.keepPort ?? port, "--port")}`;
   }
 
   stack.defer(shutDown);
   const parts = stack.move();
-  return { url, tokens, close: () => parts.disposeAsync() };
+  const drain = async (): Promise<void> => {
+    serving.abort();
+    if (valkey) await pause(DRAIN_MS, signal);
+  };
+  return { url, tokens, drain, close: () => parts.disposeAsync() };
 }
 
 function inUrl(host: string): string {

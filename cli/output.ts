@@ -8,24 +8,28 @@ export function printEvent(event: string, facts: object): void {
 
 /** `pin` is left out where it does not sign in. */
 export function printReady(flags: ServeFlags, ready: { url: string; robot?: string; pin?: string }): void {
-  if (flags.json) return printEvent("ready", ready);
+  const url = publicUrl(flags, ready.url);
+  if (flags.json) return printEvent("ready", { ...ready, url });
   const lines = [
     ready.robot ? `Robot "${ready.robot}" is ready.` : "The hub is ready.",
-    ...[ready.url, ...lanUrls(ready.url, flags.host)].map(
-      (url, index) => `  ${index ? "  or" : "Open"}  ${url}`,
-    ),
+    ...[url, ...lanUrls(url, flags.host)].map((url, index) => `  ${index ? "  or" : "Open"}  ${url}`),
     ready.pin ? `  PIN   ${ready.pin}` : '  Sign in with a key from "reins key add NAME --role driver".',
   ];
   process.stdout.write(`\n${lines.join("\n")}\n\n`);
 }
 
+/** The robot's own bridge dials its hub without TLS, but people should not. */
+export function publicUrl({ tlsCert }: ServeFlags, url: string): string {
+  return tlsCert ? url.replace(/^http:/, "https:") : url;
+}
+
 function lanUrls(url: string, host: string | undefined): string[] {
-  const { hostname, port } = new URL(url);
+  const { protocol, hostname, port } = new URL(url);
   if (hostname !== "127.0.0.1" || host === hostname) return [];
   const addresses = Object.values(networkInterfaces()).flatMap((list) => list ?? []);
   return addresses
     .filter(({ family, internal }) => family === "IPv4" && !internal)
-    .map(({ address }) => `http://${address}:${port}`);
+    .map(({ address }) => `${protocol}//${address}:${port}`);
 }
 
 /** Resolves on Ctrl-C, SIGTERM or a closed terminal. */

@@ -1,8 +1,7 @@
 import { Argument, type Command } from "commander";
-import { addServeFlags, flag, parsePort, parseUrl, type ServeFlags } from "../flags.ts";
+import { addServeFlags, flag, parseUrl, type ServeFlags } from "../flags.ts";
 import type { HubOptions } from "../hub.ts";
 import { printReady, stopRequested } from "../output.ts";
-import { DEFAULT_PRIVATE_PORT } from "../ports.ts";
 
 const NAMES: NonNullable<HubOptions["service"]>[] = [
   "router",
@@ -13,12 +12,10 @@ const NAMES: NonNullable<HubOptions["service"]>[] = [
 ];
 
 export function addHubCommand(program: Command): void {
-  const privatePort = `where services call each other (default: ${DEFAULT_PRIVATE_PORT})`;
   addServeFlags(program.command("hub"))
     .description("run a hub with no robot: all five services, or one")
     .addArgument(new Argument("[service]").choices(NAMES))
     .addOption(flag("--valkey <url>", "where services in separate processes find each other"))
-    .addOption(flag("--private-port <port>", privatePort).argParser(parsePort))
     .addOption(flag("--advertise <host>", "the name under which other services reach this one"))
     .addOption(flag("--livekit <url>", "the private address of a LiveKit that you run").argParser(parseUrl))
     .action(async (service: HubOptions["service"], flags: ServeFlags & HubOptions) => {
@@ -27,6 +24,7 @@ export function addHubCommand(program: Command): void {
       const hub = await startHub({ ...flags, service });
       if (flags.json || !service || service === "router") printReady(flags, { url: hub.url });
       await stop;
+      await hub.drain();
       await hub.close();
     });
 }

@@ -10,7 +10,7 @@ import {
 } from "@connectrpc/connect";
 import { sameSecret } from "../access/secrets.ts";
 import { type Session, SessionSchema } from "../gen/reins/v1/session_pb.ts";
-import { REGISTRATION_HEADER, ROBOT_HEADER } from "../rpc/headers.ts";
+import { CALL_ID_HEADER, REGISTRATION_HEADER, ROBOT_HEADER } from "../rpc/headers.ts";
 
 /** Whom a call is for, as the router has established it. It travels with every call between services. */
 export interface Caller {
@@ -20,6 +20,8 @@ export interface Caller {
   robot: string;
   /** The caller's network address. */
   source?: string;
+  /** Made by the router, and logged by every service that the call passes. */
+  id?: string;
   /** On a robot's link. */
   registration?: string;
 }
@@ -28,7 +30,7 @@ const SECRET_HEADER = "reins-internal";
 const SESSION_HEADER = "reins-session";
 const SOURCE_HEADER = "reins-source";
 
-const CALLER = createContextKey<Caller>({ robot: "" });
+export const CALLER = createContextKey<Caller>({ robot: "" });
 
 export function callerOf(context: HandlerContext): Caller {
   return context.values.get(CALLER);
@@ -48,6 +50,7 @@ export function setCaller(values: ContextValues, caller: Caller): void {
 export function internalHeaders(secret: string, caller: Caller): Headers {
   const headers = new Headers({ [SECRET_HEADER]: secret, [ROBOT_HEADER]: caller.robot });
   if (caller.session) headers.set(SESSION_HEADER, base64Encode(toBinary(SessionSchema, caller.session)));
+  if (caller.id) headers.set(CALL_ID_HEADER, caller.id);
   if (caller.source) headers.set(SOURCE_HEADER, caller.source);
   if (caller.registration) headers.set(REGISTRATION_HEADER, caller.registration);
   return headers;
@@ -64,6 +67,7 @@ export function internalOnly(secret: string): Interceptor {
     setCaller(request.contextValues, {
       session: session ? fromBinary(SessionSchema, base64Decode(session)) : undefined,
       robot: header.get(ROBOT_HEADER) ?? "",
+      id: header.get(CALL_ID_HEADER) ?? undefined,
       source: header.get(SOURCE_HEADER) ?? undefined,
       registration: header.get(REGISTRATION_HEADER) ?? undefined,
     });

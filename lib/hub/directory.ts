@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import { every, onAbort } from "../async/lifetime.ts";
 import type { Store, Table } from "../store/store.ts";
 import type { ServiceName } from "./service.ts";
@@ -17,19 +18,24 @@ export class Directory {
   readonly #holders: Table;
   readonly #held = new Map<string, AbortSignal>();
   readonly #knownReplicas = new Map<string, string[]>();
+  #refreshing: Promise<boolean> | undefined;
   #running = new Set<string>();
   #knownHolders = new Map<string, string>();
 
-  constructor(store: Store, address: string, services: ServiceName[], signal: AbortSignal) {
+  constructor(store: Store, address: string, signal: AbortSignal) {
     this.address = address;
     this.#replicas = store.volatile("replicas");
     this.#holders = store.volatile("holders");
-    for (const service of services) {
-      this.#knownReplicas.set(service, [address]);
-      this.#keep(this.#replicas, `${service} ${address}`, signal, () => true);
-    }
     void this.refresh();
     every(MIRROR_MS, signal, () => void this.refresh());
+  }
+
+  /** Says that this process runs these services, until the signal aborts. */
+  announce(services: ServiceName[], signal: AbortSignal): void {
+    for (const service of services) {
+      this.#knownReplicas.set(service, [this.address]);
+      this.#keep(this.#replicas, `${service} ${this.address}`, signal, () => true);
+    }
   }
 
   /** Says that this process holds the robot's link to the service, until the signal aborts. */
@@ -39,15 +45,26 @@ export class Directory {
     this.#keep(this.#holders, key, signal, () => this.#held.get(key) === signal && this.#held.delete(key));
   }
 
-  /** The replica to call: the one with the robot's link, else any. */
-  async find(service: ServiceName, robot: string): Promise<string | undefined> {
+  /**
+   * The replicas to try, in order: the one with the robot's link, then the rest in an order that
+   * every process works out alike, so that a robot and its callers meet even without the store.
+   */
+  async candidates(service: ServiceName, robot: string): Promise<string[]> {
     const key = `${service} ${robot}`;
-    if (this.#held.has(key)) return this.address;
-    const known = this.#knownReplicas.get(service) ?? [];
-    if (known.length === 1) return known[0];
-    if (known.length === 0 || (robot && !this.#knownHolders.has(key))) await this.refresh();
-    const replicas = this.#knownReplicas.get(service) ?? [];
-    return this.#knownHolders.get(key) ?? replicas[Math.floor(Math.random() * replicas.length)];
+    if (this.#held.has(key)) return [this.address];
+    if (this.#knownReplicas.get(service)?.length !== 1 && !this.#knownHolders.has(key)) await this.refresh();
+    const seed = robot || String(Math.random());
+    const rank = (address: string): string => hash("sha1", seed + address);
+    const replicas = (this.#knownReplicas.get(service) ?? []).toSorted((a, b) =>
+      rank(a).localeCompare(rank(b)),
+    );
+    const holder = this.#knownHolders.get(key);
+    return holder ? [holder, ...replicas.filter((address) => address !== holder)] : replicas;
+  }
+
+  /** The first of the candidates. */
+  async find(service: ServiceName, robot: string): Promise<string | undefined> {
+    return (await this.candidates(service, robot))[0];
   }
 
   /** The robots with a link to the service, as last seen. */
@@ -64,7 +81,14 @@ export class Directory {
   }
 
   /** Resolves false when the store is down. */
-  async refresh(): Promise<boolean> {
+  refresh(): Promise<boolean> {
+    this.#refreshing ??= this.#read().finally(() => {
+      this.#refreshing = undefined;
+    });
+    return this.#refreshing;
+  }
+
+  async #read(): Promise<boolean> {
     try {
       const [replicas, holders] = await Promise.all([this.#replicas.all(), this.#holders.all()]);
       const byService = Map.groupBy(replicas, ([key]) => key.split(" ")[0] as string);

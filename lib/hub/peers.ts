@@ -1,7 +1,7 @@
 import type { DescMethod, DescService } from "@bufbuild/protobuf";
 import { type Client, Code, ConnectError, createClient, type Transport } from "@connectrpc/connect";
 import { createConnectTransport, Http2SessionManager } from "@connectrpc/connect-node";
-import { onAbort } from "../async/lifetime.ts";
+import { onAbort, unlessAborted } from "../async/lifetime.ts";
 import { MAX_MESSAGE_BYTES } from "../rpc/headers.ts";
 import { type Caller, internalHeaders } from "./caller.ts";
 import type { Directory } from "./directory.ts";
@@ -10,23 +10,32 @@ import { serviceName } from "./service.ts";
 /** A frozen or cut-off peer fails its calls within the sum of these. */
 const PING_INTERVAL_MS = 2000;
 const PING_TIMEOUT_MS = 3000;
+/** How long one replica may take to accept a connection before the next is tried. */
+const CONNECT_TIMEOUT_MS = 1000;
+
+interface Peer {
+  transport: Transport;
+  /** Undefined for this process. */
+  connection?: Http2SessionManager;
+}
 
 /** Calls to the hub's services, in this process or another, each sent to the replica that holds the robot. */
 export class Peers {
   readonly #directory: Directory;
   readonly #secret: string;
-  readonly #signal: AbortSignal;
-  readonly #transports = new Map<string, Transport>();
+  readonly #peers = new Map<string, Peer>();
 
   constructor(directory: Directory, secret: string, signal: AbortSignal) {
     this.#directory = directory;
     this.#secret = secret;
-    this.#signal = signal;
+    onAbort(signal, () => {
+      for (const { connection } of this.#peers.values()) connection?.abort();
+    });
   }
 
   /** The way to the services of this process. */
   setLocal(transport: Transport): void {
-    this.#transports.set(this.#directory.address, transport);
+    this.#peers.set(this.#directory.address, { transport });
   }
 
   client<T extends DescService>(service: T, caller: Caller): Client<T> {
@@ -50,40 +59,54 @@ export class Peers {
     };
   }
 
+  /** A dead replica stays in the directory for some seconds. It is passed over before anything is sent to it. */
   async #find(method: DescMethod, caller: Caller): Promise<Transport> {
-    const service = serviceName(method.parent);
-    const address = await this.#directory.find(service, caller.robot);
-    if (!address) throw new ConnectError(`the hub's ${service} service is not running`, Code.Unavailable);
-    const transport = this.#transports.get(address) ?? this.#dial(address);
-    this.#transports.set(address, transport);
-    return transport;
+    const candidates = await this.#directory.candidates(serviceName(method.parent), caller.robot);
+    for (const address of candidates) {
+      const { transport, connection } = this.#peers.get(address) ?? this.#dial(address);
+      if (!connection || connection.state() === "open") return transport;
+      const connecting = connection.connect();
+      const timeout = AbortSignal.timeout(CONNECT_TIMEOUT_MS);
+      const state = await unlessAborted(connecting, timeout).catch(() => "slow");
+      if (state === "error") this.#peers.delete(address);
+      else if (state !== "slow" || address === candidates.at(-1)) return transport;
+    }
+    throw serviceDown(method);
   }
 
-  #dial(baseUrl: string): Transport {
-    const sessionManager = new Http2SessionManager(baseUrl, {
+  #dial(baseUrl: string): Peer {
+    const connection = new Http2SessionManager(baseUrl, {
       pingIntervalMs: PING_INTERVAL_MS,
       pingTimeoutMs: PING_TIMEOUT_MS,
     });
-    onAbort(this.#signal, () => sessionManager.abort());
-    return createConnectTransport({
+    const transport = createConnectTransport({
       baseUrl,
       httpVersion: "2",
-      sessionManager,
+      sessionManager: connection,
       acceptCompression: [],
       readMaxBytes: MAX_MESSAGE_BYTES,
     });
+    const peer = { transport, connection };
+    this.#peers.set(baseUrl, peer);
+    return peer;
   }
 }
 
-/** An error that the service itself sent has its headers. Any other means that the service is down. */
+function serviceDown(method: DescMethod, cause?: unknown): ConnectError {
+  const message = `the hub's ${serviceName(method.parent)} service does not answer`;
+  return new ConnectError(message, Code.Unavailable, undefined, undefined, cause);
+}
+
+/** An error that the service itself sent has its response's headers, of which only ours go on. Any other means that it is down. */
 function blame(method: DescMethod): (error: unknown) => never {
   return (error) => {
     const failure = ConnectError.from(error);
-    if (failure.metadata.has("content-type") || failure.code === Code.DeadlineExceeded) {
-      throw new ConnectError(failure.rawMessage, failure.code);
-    }
-    const message = `the hub's ${serviceName(method.parent)} service does not answer`;
-    throw new ConnectError(message, Code.Unavailable, undefined, undefined, failure);
+    if (!failure.metadata.has("content-type") && failure.code !== Code.DeadlineExceeded)
+      throw serviceDown(method, failure);
+    const ours = [...failure.metadata].filter(([name]) => name.startsWith("reins-"));
+    const passed = new ConnectError(failure.rawMessage, failure.code, ours);
+    passed.details = failure.details;
+    throw passed;
   };
 }
 

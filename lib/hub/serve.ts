@@ -1,40 +1,67 @@
-import { ConnectError, type ConnectRouterOptions, type Interceptor } from "@connectrpc/connect";
-import type { Log } from "../log/log.ts";
+import { Code, ConnectError, type ConnectRouterOptions, type Interceptor } from "@connectrpc/connect";
+import { codeToString } from "@connectrpc/connect/protocol-connect";
+import { onAbort } from "../async/lifetime.ts";
+import { PERMITS } from "../gen/permits.ts";
 import { methodName } from "../permit/classify.ts";
 import { MAX_MESSAGE_BYTES } from "../rpc/headers.ts";
+import { CALLER } from "./caller.ts";
+import type { ServiceContext } from "./service.ts";
+
+type Observers = Pick<ServiceContext, "log" | "metrics" | "signal">;
 
 /** What every Connect server of a hub runs with. Frames are compressed already, so calls are not. */
 export function serverOptions(
-  log: Log,
-  shutdownSignal: AbortSignal,
+  context: Observers,
+  port: "public" | "private",
   ...interceptors: Interceptor[]
 ): ConnectRouterOptions {
   return {
     acceptCompression: [],
     readMaxBytes: MAX_MESSAGE_BYTES,
-    shutdownSignal,
-    interceptors: [logFaults(log), ...interceptors],
+    shutdownSignal: context.signal,
+    interceptors: [observe(context, port), ...interceptors],
   };
 }
 
-/** Connect tells the caller only "internal error" of an exception, so it is logged here. */
-function logFaults(log: Log): Interceptor {
+/** Counts each call and logs its end. Connect tells the caller only "internal error" of an exception. */
+function observe({ log, metrics }: Observers, port: string): Interceptor {
   return (next) => async (request) => {
-    const report = (error: unknown): never => {
-      const expected = error instanceof ConnectError || request.signal.aborted;
-      if (!expected) log.error({ err: error }, `${methodName(request.method)} failed`);
+    const method = methodName(request.method);
+    let ended = false;
+    const end = (error?: unknown): void => {
+      if (ended) return;
+      ended = true;
+      const code = error === undefined ? "ok" : codeToString(ConnectError.from(error, Code.Internal).code);
+      metrics.openCalls.dec({ port, method });
+      metrics.calls.inc({ port, method, code });
+      const { id, robot } = request.contextValues.get(CALLER);
+      const facts = { id, robot: robot || undefined, method, port, code };
+      const expected = error === undefined || error instanceof ConnectError || request.signal.aborted;
+      if (!expected) log.error({ ...facts, err: error }, "call failed");
+      else log[PERMITS[method]?.stops ? "info" : "debug"](facts, "call ended");
+    };
+    const fail = (error: unknown): never => {
+      end(error);
       throw error;
     };
-    const response = await next(request).catch(report);
-    if (!response.stream) return response;
-    const { message } = response;
-    async function* reported(): typeof message {
-      try {
-        yield* message;
-      } catch (error) {
-        report(error);
-      }
+    metrics.openCalls.inc({ port, method });
+    onAbort(request.signal, () => end(request.signal.reason));
+
+    const response = await next(request).catch(fail);
+    if (!response.stream) {
+      end();
+      return response;
     }
-    return { ...response, message: reported() };
+    const messages = response.message[Symbol.asyncIterator]();
+    const seen = <T>(result: IteratorResult<T>): IteratorResult<T> => {
+      if (result.done) end();
+      return result;
+    };
+    const observed: typeof messages = { ...bound(messages), next: () => messages.next().then(seen, fail) };
+    return { ...response, message: { [Symbol.asyncIterator]: () => observed } };
   };
+}
+
+function bound<T>(iterator: AsyncIterator<T>): Omit<AsyncIterator<T>, "next"> {
+  return { return: iterator.return?.bind(iterator), throw: iterator.throw?.bind(iterator) };
 }

@@ -12,6 +12,7 @@ import { TeleopService } from "../gen/reins/v1/teleop_pb.ts";
 import type { Log } from "../log/log.ts";
 import type { Store } from "../store/store.ts";
 import type { Directory } from "./directory.ts";
+import type { Metrics } from "./metrics.ts";
 import type { Peers } from "./peers.ts";
 
 export const SERVICES = {
@@ -35,6 +36,7 @@ export interface ServiceContext {
   name: ServiceName;
   log: Log;
   audit: Audit;
+  metrics: Metrics;
   /** Aborts when the hub shuts down. */
   signal: AbortSignal;
   store: Store;

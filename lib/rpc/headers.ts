@@ -4,6 +4,9 @@ export const ROBOT_HEADER = "reins-robot";
 /** On a robot's other links: what signalling gave it when it registered. */
 export const REGISTRATION_HEADER = "reins-registration";
 
+/** On a response: the id under which the hub's services have logged the call. */
+export const CALL_ID_HEADER = "reins-call-id";
+
 /** The largest message: a frame's 8 MiB payload, its meta, and room for JSON's base64. */
 export const MAX_MESSAGE_BYTES = 12 << 20;
 

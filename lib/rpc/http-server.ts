@@ -1,18 +1,25 @@
 import { createServer, type RequestListener, type Server } from "node:http";
 import { createServer as createHttp2Server } from "node:http2";
 import type { AddressInfo, Socket } from "node:net";
-import { type FastifyInstance, fastify } from "fastify";
+import type { Server as TlsServer } from "node:tls";
+import { type FastifyInstance, type FastifyServerOptions, fastify } from "fastify";
 
-/** How an HTTP/2 connection without TLS begins. No HTTP/1 method starts with its first two bytes. */
+/** How an HTTP/2 connection without TLS begins. No HTTP/1 method starts with these two bytes. */
 const PREFACE = "PR";
+const TLS_HANDSHAKE = 0x16;
 const FIRST_BYTE_TIMEOUT_MS = 10_000;
 const MAX_CONNECTIONS = 20_000;
 const MAX_STREAMS_PER_CONNECTION = 20_000;
 
-/** A Fastify app whose one port speaks HTTP/1.1, WebSocket and, for gRPC, HTTP/2 without TLS. */
-export function createHttpApp(): FastifyInstance {
+export interface HttpAppOptions extends Pick<FastifyServerOptions, "trustProxy" | "rewriteUrl"> {
+  /** Takes the connections that begin with a TLS handshake. It never listens itself. */
+  tls?: TlsServer;
+}
+
+/** A Fastify app whose one port speaks HTTP/1.1, WebSocket and, for gRPC, HTTP/2. */
+export function createHttpApp({ tls, ...options }: HttpAppOptions = {}): FastifyInstance {
   const sockets = new Set<Socket>();
-  const app = fastify({ serverFactory: (handler) => createDualServer(handler, sockets) });
+  const app = fastify({ ...options, serverFactory: (handler) => createDualServer(handler, sockets, tls) });
   app.addHook("preClose", async () => {
     for (const socket of sockets) socket.destroy();
   });
@@ -42,17 +49,27 @@ export async function closeHttpApp(app: FastifyInstance): Promise<void> {
   await app.close();
 }
 
-function createDualServer(handler: RequestListener, sockets: Set<Socket>): Server {
+function createDualServer(
+  handler: RequestListener,
+  sockets: Set<Socket>,
+  tls: TlsServer | undefined,
+): Server {
   // No limit on a request's time, since a streaming call is one request.
   const http1 = createServer(
     { noDelay: true, keepAlive: true, requestTimeout: 0, headersTimeout: 30_000 },
     handler,
   );
-  const http2 = createHttp2Server(
-    { settings: { maxConcurrentStreams: MAX_STREAMS_PER_CONNECTION } },
-    handler as never,
-  );
+  const settings = { maxConcurrentStreams: MAX_STREAMS_PER_CONNECTION };
+  const http2 = createHttp2Server({ settings }, handler as never);
   const serveHttp1 = http1.listeners("connection")[0] as (socket: Socket) => void;
+  const serve = (socket: Socket, isHttp2: boolean): void => {
+    if (!isHttp2) return serveHttp1.call(http1, socket.resume());
+    // Otherwise a killed client leaves the socket half open, and its calls never abort.
+    socket.allowHalfOpen = false;
+    http2.emit("connection", socket);
+  };
+  tls?.on("secureConnection", (socket) => serve(socket, socket.alpnProtocol === "h2"));
+
   http1.maxConnections = MAX_CONNECTIONS;
   http1.removeAllListeners("connection").on("connection", (socket: Socket) => {
     const drop = (): void => void socket.destroy();
@@ -60,10 +77,8 @@ function createDualServer(handler: RequestListener, sockets: Set<Socket>): Serve
       const head: Buffer | null = socket.read(PREFACE.length);
       if (!head) return;
       socket.off("readable", sniff).off("timeout", drop).off("end", drop).setTimeout(0).unshift(head);
-      if (head.toString("latin1") !== PREFACE) return serveHttp1.call(http1, socket.resume());
-      // Otherwise a killed client leaves the socket half open, and its calls never abort.
-      socket.allowHalfOpen = false;
-      http2.emit("connection", socket);
+      if (tls && head[0] === TLS_HANDSHAKE) tls.emit("connection", socket);
+      else serve(socket, head.toString("latin1") === PREFACE);
     };
     sockets.add(socket);
     socket.on("close", () => sockets.delete(socket)).on("error", drop);

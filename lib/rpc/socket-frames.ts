@@ -16,7 +16,7 @@ export const KEEPALIVE_FRAME = "{}";
 export const KEEPALIVE_MS = 2000;
 
 /** A socket this quiet is dead: either end gives up on it. */
-export const SILENCE_MS = 7000;
+export const SILENCE_MS = 6000;
 
 /** A sender waits while this much sits in its socket's own buffer. */
 export const HIGH_WATER_BYTES = 256 << 10;

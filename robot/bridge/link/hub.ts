@@ -10,7 +10,10 @@ import { jittered, reasonOf } from "../../../lib/rpc/redial.ts";
 import { sessionIdOf } from "../../../lib/sfu/identity.ts";
 import { Packets } from "../../../lib/sfu/packets.ts";
 
-export const RETRY_MS = 2000;
+/** The first try after a drop comes sooner, since another replica may be ready. */
+export function retryDelayMs(wasUp: boolean): number {
+  return jittered(wasUp ? 300 : 2000);
+}
 
 export interface HubTarget {
   url: string;
@@ -80,10 +83,10 @@ export class Hub {
     const keep = async (): Promise<void> => {
       while (!this.signal.aborted) {
         const reason = await once().then(() => "the hub closed it", reasonOf);
-        if (this.links.get()[name] && !this.signal.aborted)
-          this.log.warn(`the ${name} link is down: ${reason}`);
+        const wasUp = this.links.get()[name] === true;
+        if (wasUp && !this.signal.aborted) this.log.warn(`the ${name} link is down: ${reason}`);
         mark(false);
-        await this.#pause();
+        await this.#pause(retryDelayMs(wasUp));
       }
     };
     mark(false);
@@ -91,9 +94,9 @@ export class Hub {
   }
 
   /** A new registration shows that the hub is back, so it ends the wait. */
-  #pause(): Promise<void> {
+  #pause(delayMs: number): Promise<void> {
     const wait = within(this.signal);
-    after(jittered(RETRY_MS), wait.signal, () => wait.abort());
+    after(delayMs, wait.signal, () => wait.abort());
     onAbort(
       wait.signal,
       this.registration.subscribe(() => wait.abort()),

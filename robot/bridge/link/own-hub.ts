@@ -2,6 +2,7 @@ import { type ChildProcess, fork } from "node:child_process";
 import { once } from "node:events";
 import { extname } from "node:path";
 import { after } from "../../../lib/async/lifetime.ts";
+import type { SiteOptions } from "../../../lib/hub/site-options.ts";
 import type { Log } from "../../../lib/log/log.ts";
 import type { HubTarget } from "./hub.ts";
 
@@ -10,17 +11,15 @@ const RESTART_MS = 500;
 const EXIT_TIMEOUT_MS = 5000;
 
 /** How the robot's own hub serves. */
-export interface ServeOptions {
+export interface ServeOptions extends SiteOptions {
   /** 7780 by default; 0 picks free ports for everything. */
   port?: number;
   /** All interfaces by default. */
   host?: string;
   /** False runs without LiveKit: cameras travel as JPEG. */
   rtc?: boolean;
-  /** A folder of pages to serve in place of the cockpit. */
-  serveDir?: string;
-  /** Other sites whose pages may call the hub. */
-  allowOrigin?: string[];
+  /** Serves /metrics and /readyz. Off by default. */
+  privatePort?: number;
 }
 
 /** To the hub's process, as its one argument. `keepPort` is the port of an earlier run. */

@@ -12,11 +12,11 @@ import {
   type SignallingServiceLinkResponse,
 } from "../../../lib/gen/reins/v1/signalling_pb.ts";
 import { dial, type Line } from "../../../lib/rpc/line.ts";
-import { isFinal, jittered, reasonOf } from "../../../lib/rpc/redial.ts";
+import { isFinal, reasonOf } from "../../../lib/rpc/redial.ts";
 import { VERSION } from "../../../lib/state/package.ts";
 import type { BridgeContext } from "../context.ts";
 import { type Consent, Guests } from "./guests.ts";
-import { type Demand, type Hub, RETRY_MS } from "./hub.ts";
+import { type Demand, type Hub, retryDelayMs } from "./hub.ts";
 
 const HEARTBEAT_MS = 2000;
 const TRIES_AT_START = 4;
@@ -72,7 +72,9 @@ export class SignallingLink {
         ConnectError.from,
       );
       if (signal.aborted) return;
-      if (this.#line) [reached, logged, this.#line] = [true, "", undefined];
+      const wasUp = this.#line !== undefined;
+      this.#line = undefined;
+      reached ||= wasUp;
       this.#forgetIfCutOff();
 
       const reason = reasonOf(error);
@@ -84,9 +86,9 @@ export class SignallingLink {
       if (hopeless && !reached && !this.#options.patient) {
         throw new Error(`gave up on the hub at ${url} (--wait keeps trying): ${reason}`);
       }
-      if (reason !== logged) log.warn(`no link to the hub, trying again: ${reason}`);
+      if (wasUp || reason !== logged) log.warn(`no link to the hub, trying again: ${reason}`);
       logged = reason;
-      await pause(jittered(RETRY_MS), signal);
+      await pause(retryDelayMs(wasUp), signal);
     }
   }
 

@@ -5,6 +5,7 @@ import type { TransportName } from "../../../lib/gen/permits.ts";
 import { Role } from "../../../lib/gen/reins/v1/permit_pb.ts";
 import type { Session } from "../../../lib/gen/reins/v1/session_pb.ts";
 import type { Caller } from "../../../lib/hub/caller.ts";
+import type { Bytes } from "../../../lib/hub/metrics.ts";
 import type { ServiceContext } from "../../../lib/hub/service.ts";
 import { gate, type Permit, refusal } from "../../../lib/permit/gate.ts";
 import { robotIdProblem } from "../../../lib/rpc/headers.ts";
@@ -25,6 +26,8 @@ export interface Knock {
   source: string;
   /** Must abort when the call is over. */
   signal: AbortSignal;
+  /** What the transport counts the call's bytes in. Once the call is let in, that is its robot's counts. */
+  meter?: { bytes: Bytes };
 }
 
 export interface Pass {
@@ -91,6 +94,11 @@ export class Door {
     const session = isRobot ? identified : await this.#sessions.confirm(credential, identified, source);
     const call = this.#track(session, knock.signal);
     if (robot && !isRobot) await this.#admissions.admit(session, robot, call);
+    if (robot && knock.meter) {
+      const bytes = this.#context.metrics.trafficOf(robot, isRobot ? "robot" : "viewers");
+      bytes.in += knock.meter.bytes.in;
+      knock.meter.bytes = bytes;
+    }
     return { caller: { session, robot, source }, signal: call.signal };
   }
 

@@ -12,23 +12,18 @@ import type { RouterService } from "../../../lib/gen/reins/v1/router_pb.ts";
 import { type Readiness, serveGrpcHealth, serveHealthRoutes } from "../../../lib/hub/health.ts";
 import { serverOptions } from "../../../lib/hub/serve.ts";
 import { SERVICES, type ServiceContext } from "../../../lib/hub/service.ts";
-import { createHttpApp } from "../../../lib/rpc/http-server.ts";
+import type { SiteOptions } from "../../../lib/hub/site-options.ts";
 import { VERSION } from "../../../lib/state/package.ts";
 import { Door } from "../access/door.ts";
 import { serveRobotApi } from "../api/api.ts";
 import { serveFiles } from "./files.ts";
 import { forwardServices, SOURCE } from "./forward.ts";
-import { guardOrigins, type Origins } from "./origins.ts";
 import { serveReflection } from "./reflection.ts";
 import { proxyRtc } from "./rtc-proxy.ts";
+import { Site } from "./site.ts";
 import { type FindHandler, serveSocketCall } from "./socket-calls.ts";
+import { meterHandlers } from "./traffic.ts";
 import { MAX_REQUEST_BYTES, Upgrades } from "./upgrades.ts";
-
-export interface EdgeOptions {
-  origins: Origins;
-  serveDir: string | undefined;
-  readiness: Readiness;
-}
 
 /** What a route on the public port is built from. */
 export interface Edge {
@@ -42,21 +37,23 @@ export interface Edge {
 export function createEdge(
   context: ServiceContext,
   own: ServiceImpl<typeof RouterService>,
-  { origins, serveDir, readiness }: EdgeOptions,
+  siteOptions: SiteOptions,
+  readiness: Readiness,
 ): FastifyInstance {
-  const app = createHttpApp();
+  const site = new Site(siteOptions, context.log, context.signal);
+  const { app } = site;
   const door = new Door(context);
-  const upgrades = new Upgrades(app, origins, ({ url, source, accept }) =>
+  const upgrades = new Upgrades(site, ({ url, source, accept }) =>
     accept((socket) => serveSocketCall(socket, url.pathname, source, findHandler)),
   );
   const edge: Edge = { context, app, upgrades, door };
-  guardOrigins(app, origins);
   const robotApi = serveRobotApi(edge);
 
-  const options = { ...serverOptions(context.log, context.signal), readMaxBytes: MAX_REQUEST_BYTES };
+  const options = { ...serverOptions(context, "public"), readMaxBytes: MAX_REQUEST_BYTES };
   const hubServices: DescService[] = [...Object.values(SERVICES), Health];
   const routes = (router: ConnectRouter): void => {
     forwardServices(router, context, door, own);
+    meterHandlers(router);
     serveGrpcHealth(router, readiness);
     serveReflection(router, async (call) => [...hubServices, ...(await robotApi.visibleServices(call))]);
   };
@@ -72,6 +69,6 @@ export function createEdge(
   serveHealthRoutes(app, readiness);
   app.get("/api/info", () => ({ version: VERSION, rtc: context.livekitUrl !== undefined }));
   if (context.livekitUrl) proxyRtc(edge, context.livekitUrl);
-  serveFiles(app, serveDir);
+  serveFiles(app, siteOptions.serveDir);
   return app;
 }

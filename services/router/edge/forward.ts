@@ -6,13 +6,15 @@ import {
   type ServiceImpl,
 } from "@connectrpc/connect";
 import { createAsyncIterable } from "@connectrpc/connect/protocol";
+import { randomSecret } from "../../../lib/access/secrets.ts";
 import { Role } from "../../../lib/gen/reins/v1/permit_pb.ts";
 import { RouterService } from "../../../lib/gen/reins/v1/router_pb.ts";
 import { setCaller } from "../../../lib/hub/caller.ts";
 import { SERVICES, type ServiceContext } from "../../../lib/hub/service.ts";
 import { type Permit, permitOf } from "../../../lib/permit/gate.ts";
-import { REGISTRATION_HEADER, ROBOT_HEADER } from "../../../lib/rpc/headers.ts";
+import { CALL_ID_HEADER, REGISTRATION_HEADER, ROBOT_HEADER } from "../../../lib/rpc/headers.ts";
 import { bearer, type Door, type Pass } from "../access/door.ts";
+import { METER } from "./traffic.ts";
 
 /** The network address that a call came from. */
 export const SOURCE = createContextKey("");
@@ -25,18 +27,25 @@ type OwnMethods = Record<
 
 /** Takes a Connect or gRPC call through the door. */
 export async function enterCall(door: Door, permit: Permit, call: HandlerContext): Promise<Pass> {
-  const { caller, signal } = await door.enter({
+  const id = randomSecret(9);
+  call.responseHeader.set(CALL_ID_HEADER, id);
+  setCaller(call.values, { robot: "", id });
+  const pass = await door.enter({
     permit,
     transport: "connect",
     credential: bearer(call.requestHeader.get("authorization")),
     robot: call.requestHeader.get(ROBOT_HEADER) ?? "",
     source: call.values.get(SOURCE),
     signal: call.signal,
+    meter: call.values.get(METER),
   });
-  return {
-    caller: { ...caller, registration: call.requestHeader.get(REGISTRATION_HEADER) ?? undefined },
-    signal,
+  const caller = {
+    ...pass.caller,
+    id,
+    registration: call.requestHeader.get(REGISTRATION_HEADER) ?? undefined,
   };
+  setCaller(call.values, caller);
+  return { caller, signal: pass.signal };
 }
 
 /** Serves every method of the five services: through the door, then to the replica that holds the robot. */
@@ -51,7 +60,6 @@ export function forwardServices(
     if (method.parent !== RouterService) return undefined;
     const here = caller.robot === "" || caller.session?.role === Role.ROBOT;
     if (!here && (await directory.find("router", caller.robot)) !== directory.address) return undefined;
-    setCaller(call.values, caller);
     const implementation = (own as unknown as OwnMethods)[method.localName] as OwnMethods[string];
     return (input: Input) => implementation(input, { ...call, signal });
   }

@@ -1,8 +1,7 @@
 import { type IncomingMessage, STATUS_CODES } from "node:http";
 import type { Duplex } from "node:stream";
-import type { FastifyInstance } from "fastify";
 import { type WebSocket, WebSocketServer } from "ws";
-import { type Origins, originProblem } from "./origins.ts";
+import type { Site } from "./site.ts";
 
 /** The largest message that any caller sends: a manifest with its schemas. */
 export const MAX_REQUEST_BYTES = 4 << 20;
@@ -23,13 +22,15 @@ export interface Upgrade {
 export class Upgrades {
   readonly #handlers = new Map<string, (upgrade: Upgrade) => void>();
 
-  constructor(app: FastifyInstance, origins: Origins, fallback: (upgrade: Upgrade) => void) {
+  constructor(site: Site, fallback: (upgrade: Upgrade) => void) {
     const server = new WebSocketServer({
       noServer: true,
       clientTracking: false,
       maxPayload: MAX_REQUEST_BYTES + 1024,
     });
-    app.server.on("upgrade", (request, socket, head) => {
+    site.app.server.on("upgrade", (request, socket, head) => {
+      // An upgrade that waits for its check has no other listener.
+      socket.on("error", () => socket.destroy());
       const refuse = (status: number, reason: string): void => {
         const lines = [
           `HTTP/1.1 ${status} ${STATUS_CODES[status]}`,
@@ -38,12 +39,12 @@ export class Upgrades {
         ];
         socket.end(`${lines.join("\r\n")}\r\n\r\n${reason}\n`, () => socket.destroy());
       };
-      const url = URL.parse(request.url ?? "", "http://hub");
+      const url = URL.parse(site.pathOf(request), "http://hub");
       if (!url) return refuse(400, "the path is no URL");
-      const problem = originProblem(request.headers, origins);
+      const problem = site.problemWith(request);
       if (problem) return refuse(403, problem);
       const accept: Upgrade["accept"] = (serve) => server.handleUpgrade(request, socket, head, serve);
-      const source = request.socket.remoteAddress ?? "";
+      const source = site.sourceOf(request);
       (this.#handlers.get(url.pathname) ?? fallback)({ url, source, request, socket, head, accept, refuse });
     });
   }

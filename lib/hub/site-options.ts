@@ -1,0 +1,14 @@
+/** How a hub's public port stands on the web. */
+export interface SiteOptions {
+  /** A folder of pages to serve in place of the cockpit. */
+  serveDir?: string;
+  /** Other sites whose pages may call the hub, such as "https://ops.example.com". */
+  allowOrigin?: string[];
+  /** PEM files. They are read again when they change. */
+  tlsCert?: string;
+  tlsKey?: string;
+  /** The addresses and ranges of reverse proxies whose X-Forwarded-For is believed. */
+  trustProxy?: string[];
+  /** A sub-path, such as "/robots", that a reverse proxy passes on without removing it. */
+  basePath?: string;
+}
