@@ -1,0 +1,146 @@
+import { mkdir, readdir, rm, stat } from "node:fs/promises";
+import { join } from "node:path";
+import { pause } from "../../lib/async/lifetime.ts";
+import type { Log } from "../../lib/log/log.ts";
+import { type Entry, mend, Segment, type Topic } from "./segment.ts";
+
+/** What a power cut can cost, beside the write that is under way. */
+const FLUSH_MS = 200;
+const RETRY_MS = 5000;
+/** The oldest file goes when the folder is full, so this share of it goes at once. */
+const SEGMENTS = 16;
+const MAX_SEGMENT_BYTES = 32 * 2 ** 20;
+/** For a disk that is slower than the robot. Past it, channels are dropped; at twice it, everything. */
+const MAX_WAITING_BYTES = 32 * 2 ** 20;
+const ENTRY_OVERHEAD_BYTES = 128;
+
+const LOST: Topic = { name: "/reins/lost", messageEncoding: "json" };
+
+export interface BlackBoxOptions {
+  folder: string;
+  /** Files are called NAME-000001.mcap and so on. A number, unlike a date, survives a clock that is reset. */
+  name: string;
+  maxBytes: number;
+  log: Log;
+}
+
+/** A ring of MCAP files. Writing never waits for the disk, and trouble with it never reaches the caller. */
+export class BlackBox {
+  readonly #options: BlackBoxOptions;
+  readonly #life = new AbortController();
+  /** The finished files, oldest first. */
+  readonly #files: { path: string; bytes: number }[] = [];
+  #current: { path: string; segment: Segment } | undefined;
+  #number = 0;
+  #waiting: Entry[] = [];
+  #waitingBytes = 0;
+  #lost = 0;
+  #failing = false;
+  #draining: Promise<void> | undefined;
+
+  private constructor(options: BlackBoxOptions) {
+    this.#options = options;
+  }
+
+  /** Rejects when the folder cannot be written. */
+  static async open(options: BlackBoxOptions): Promise<BlackBox> {
+    const { folder, name } = options;
+    const box = new BlackBox(options);
+    await mkdir(folder, { recursive: true, mode: 0o700 });
+    const numbered = (await readdir(folder))
+      .filter((file) => file.startsWith(name) && /^-\d{6,}\.mcap$/.test(file.slice(name.length)))
+      .map((file) => ({ path: join(folder, file), number: Number.parseInt(file.slice(name.length + 1), 10) }))
+      .sort((a, b) => a.number - b.number);
+    for (const { path, number } of numbered) {
+      if (path === numbered.at(-1)?.path) await mend(path);
+      box.#files.push({ path, bytes: (await stat(path)).size });
+      box.#number = number;
+    }
+    await box.#segment();
+    return box;
+  }
+
+  /** A `vital` message is kept when the disk is too slow for the others. */
+  write(topic: Topic, data: Uint8Array, vital: boolean): void {
+    if (this.#life.signal.aborted) return;
+    const bytes = data.length + ENTRY_OVERHEAD_BYTES;
+    const fits = bytes <= this.#options.maxBytes / 2;
+    if (fits && this.#waitingBytes + bytes <= MAX_WAITING_BYTES * (vital ? 2 : 1)) {
+      this.#waiting.push({ topic, data, timeNs: nowNs() });
+      this.#waitingBytes += bytes;
+    } else this.#lost++;
+    this.#draining ??= this.#drain();
+  }
+
+  async close(): Promise<void> {
+    this.#life.abort();
+    await this.#draining;
+    await this.#finish();
+  }
+
+  async #drain(): Promise<void> {
+    const { log, folder } = this.#options;
+    do {
+      await pause(this.#failing ? RETRY_MS : FLUSH_MS, this.#life.signal);
+      const [entries, lost] = [this.#waiting, this.#lost];
+      [this.#waiting, this.#waitingBytes, this.#lost] = [[], 0, 0];
+      if (lost > 0)
+        entries.push({ topic: LOST, timeNs: nowNs(), data: Buffer.from(JSON.stringify({ messages: lost })) });
+      try {
+        while (entries.length > 0) await this.#appendSome(entries);
+        this.#failing = false;
+      } catch (error) {
+        if (!this.#failing) log.error(`cannot write the black box in ${folder}: ${(error as Error).message}`);
+        this.#failing = true;
+        this.#lost += lost + entries.filter(({ topic }) => topic !== LOST).length;
+        await this.#finish().catch(() => {});
+      }
+    } while (this.#waiting.length > 0);
+    this.#draining = undefined;
+  }
+
+  /** Writes the first entries, a segment's worth at most, and takes them off the list. */
+  async #appendSome(entries: Entry[]): Promise<void> {
+    const { maxBytes } = this.#options;
+    const segmentBytes = Math.min(maxBytes / SEGMENTS, MAX_SEGMENT_BYTES);
+    let count = 0;
+    let bytes = 0;
+    while (count < entries.length && bytes < segmentBytes) {
+      const { data, topic } = entries[count++] as Entry;
+      bytes += data.length + ENTRY_OVERHEAD_BYTES + (count === 1 ? (topic.schema?.data.length ?? 0) : 0);
+    }
+    const segment = await this.#segment();
+    let total = this.#files.reduce((sum, file) => sum + file.bytes, segment.bytes + bytes);
+    for (let oldest; total > maxBytes && (oldest = this.#files.shift()); total -= oldest.bytes)
+      await rm(oldest.path, { force: true });
+    await segment.append(entries.slice(0, count));
+    entries.splice(0, count);
+    if (segment.bytes >= segmentBytes) await this.#finish();
+  }
+
+  async #segment(): Promise<Segment> {
+    if (!this.#current) {
+      const { folder, name } = this.#options;
+      const path = join(folder, `${name}-${String(++this.#number).padStart(6, "0")}.mcap`);
+      const segment = await Segment.create(path).catch(async (error: NodeJS.ErrnoException) => {
+        if (error.code !== "EEXIST") await rm(path, { force: true });
+        throw error;
+      });
+      this.#current = { path, segment };
+    }
+    return this.#current.segment;
+  }
+
+  async #finish(): Promise<void> {
+    if (!this.#current) return;
+    const { path, segment } = this.#current;
+    this.#current = undefined;
+    this.#files.push({ path, bytes: segment.bytes });
+    await segment.close();
+    if (this.#failing) await mend(path);
+  }
+}
+
+function nowNs(): bigint {
+  return BigInt(Date.now()) * 1_000_000n;
+}
