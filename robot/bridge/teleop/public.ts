@@ -1,1 +1,4 @@
-export type { Drive, DriveOptions, Motors, Twist } from "./teleop.ts";
+export { runWorker, type Worker } from "../../daemon/worker.ts";
+export type { Twist } from "../../safety/twist.ts";
+export type { Motors } from "./motors.ts";
+export type { Drive, DriveOptions } from "./teleop.ts";

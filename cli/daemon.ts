@@ -1,0 +1,114 @@
+/** The process that the user starts on a robot. It stays small: it writes to the motors and supervises. */
+import { destination } from "pino";
+import { createLog, type Log } from "../lib/log/log.ts";
+import { robotIdProblem } from "../lib/rpc/headers.ts";
+import { startOwnHub } from "../robot/bridge/link/own-hub.ts";
+import type { Motors } from "../robot/bridge/teleop/motors.ts";
+import { GuardedMotors } from "../robot/daemon/guarded-motors.ts";
+import { Supervisor } from "../robot/daemon/supervisor.ts";
+import { type DriveSettings, driveSettings } from "../robot/safety/settings.ts";
+import { hubsOf, type RobotFlags } from "./flags.ts";
+import { printReady, stopRequested } from "./output.ts";
+
+/** Events past this many unread bytes are dropped. */
+const MAX_UNREAD_BYTES = 4 << 20;
+
+export interface DaemonOptions {
+  id: string;
+  /** The working process's program, which calls `runWorker`. */
+  entry: URL;
+  /** Plain data for it. */
+  config: unknown;
+  /** As the bridge's option of that name: it decides whether the ready line has a PIN for another hub. */
+  pin?: "local" | "everywhere";
+  /** Left out for a robot that cannot be driven. */
+  drive?: Partial<DriveSettings> & {
+    /** Opens the motors here. Without it, each output is echoed to the working process. */
+    open?(context: MotorContext): Promise<Motors>;
+  };
+}
+
+export interface MotorContext {
+  log: Log;
+  signal: AbortSignal;
+  watchdogMs: number;
+  warn(warning: string): void;
+}
+
+/** Runs a robot until Ctrl-C, or until its bridge closes. It rejects with an error that a restart cannot mend. */
+export async function runDaemon(flags: RobotFlags, options: DaemonOptions): Promise<void> {
+  const { id, entry, config } = options;
+  const { state, wait, record } = flags;
+  const problem = robotIdProblem(id);
+  if (problem) throw new Error(problem);
+  const { serve, remote } = hubsOf(flags);
+  const drive = options.drive && driveSettings(options.drive);
+  const log = createLog("daemon");
+  const stop = stopRequested();
+  // Suspended, this process could not stop the robot.
+  process.on("SIGTSTP", () => {});
+
+  const life = new AbortController();
+  await using stack = new AsyncDisposableStack();
+  stack.defer(() => life.abort());
+  let supervisor: Supervisor | undefined;
+  let warning = "";
+  const warn = (text: string): void => {
+    warning = text;
+    supervisor?.send({ kind: "warning", warning });
+  };
+
+  const ownHub = serve && (await startOwnHub({ ...serve, robot: id, state }, log));
+  stack.defer(() => ownHub?.close());
+  let motors: GuardedMotors | undefined;
+  if (drive) {
+    const context = { log, signal: life.signal, watchdogMs: drive.watchdogMs, warn };
+    const base: Motors = (await options.drive?.open?.(context)) ?? {
+      write: (twist, cause) => supervisor?.send({ kind: "echo", output: { twist, cause } }),
+    };
+    motors = new GuardedMotors(flags.json ? printing(base) : base, drive, log, warn);
+  }
+  let motorsClosed: Promise<void> | undefined;
+  const closeMotors = (): Promise<void> | undefined => (motorsClosed ??= motors?.close());
+  stack.defer(closeMotors);
+
+  const hubs = [...(ownHub ? [{ url: ownHub.url, key: ownHub.key, own: true }] : []), ...remote];
+  const order = { config, placement: { state, hubs, wait }, record, drive };
+  const onReady = ({ url, pin }: { url: string; pin: string }): void => {
+    printReady(flags, { url, robot: id, pin: ownHub || options.pin === "everywhere" ? pin : undefined });
+    if (ownHub && flags.open && !flags.json) void openBrowser(url, log);
+  };
+  supervisor = new Supervisor({ entry, order, log, motors, onReady });
+  warn(warning);
+  process.once("exit", () => motors?.halt("shutdown"));
+  void stop.then(() => {
+    // Its failure is reported when the stack closes.
+    closeMotors()?.catch(() => {});
+    supervisor.close();
+  });
+  await supervisor.run();
+}
+
+/** Prints each output from another thread, so that a reader who stops reading cannot hold up a zero. */
+function printing(motors: Motors): Motors {
+  const events = destination({ fd: 1, sync: false, maxLength: MAX_UNREAD_BYTES });
+  return {
+    lossy: motors.lossy,
+    close: () => motors.close?.(),
+    write(twist, cause) {
+      try {
+        return motors.write(twist, cause);
+      } finally {
+        events.write(`${JSON.stringify({ event: "drive", ...twist, cause })}\n`);
+      }
+    },
+  };
+}
+
+async function openBrowser(url: string, log: Log): Promise<void> {
+  const { DISPLAY, WAYLAND_DISPLAY, WSL_DISTRO_NAME, BROWSER } = process.env;
+  if (process.platform === "linux" && !(DISPLAY || WAYLAND_DISPLAY || WSL_DISTRO_NAME || BROWSER)) return;
+  const failed = (error: Error): void => log.warn(`could not open the browser: ${error.message}`);
+  const { default: open } = await import("open");
+  await open(url).then((child) => child.on("error", failed), failed);
+}

@@ -1,0 +1,41 @@
+/** Every reason for which a robot stops or refuses, in words for its driver. `who` is someone's name. */
+const WORDS = {
+  watchdog: () => "Commands stopped reaching the robot, so it stopped.",
+  stale: () => "Commands reach the robot too late to be safe: the round trip is too long.",
+  video: () => "The picture is frozen, late or missing. The robot will not move until it is live.",
+  invalid: () => "The robot dropped a command that it cannot use.",
+  needs_neutral: () => "Let go of the controls, then press again.",
+  stop: (who: string) => `${who} stopped the robot.`,
+  emergency_stop: (who: string) => `The emergency stop was latched by ${who}. Reset it to drive again.`,
+  local: () => "Someone at the robot has control.",
+  local_watchdog: () => "The pad on the robot went quiet, so the robot stopped.",
+
+  held: (who: string) => `${who} is driving.`,
+  handover_refused: (who: string) => `${who} keeps control.`,
+  handover_unanswered: (who: string) => `${who} did not answer.`,
+  needs_picture: () => "This robot may only be driven with a live picture.",
+  no_drive: () => "This robot cannot be driven.",
+  recent_stop: (who: string) => `${who} has just stopped the robot. Try again in 2 s.`,
+
+  released: () => "The driver gave up control or went away.",
+  lease_expired: () => "The driver's heartbeat stopped reaching the robot.",
+  link_lost: () => "The robot lost its link to the hub.",
+  session_ended: () => "The driver's session has ended.",
+  handed_over: (who: string) => `Control was handed to ${who}.`,
+  taken: (who: string) => `${who} took control.`,
+  idle: (who: string) => `Control went to ${who} after a minute without motion.`,
+  move_done: () => "The move ran for its full time.",
+  move_replaced: () => "A newer command replaced the move.",
+  shutdown: () => "The robot's bridge is shutting down.",
+} satisfies Record<string, (who: string) => string>;
+
+export type CauseCode = keyof typeof WORDS;
+
+export interface Cause {
+  code: CauseCode;
+  message: string;
+}
+
+export function cause(code: CauseCode, who = ""): Cause {
+  return { code, message: WORDS[code](who) };
+}

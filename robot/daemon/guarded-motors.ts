@@ -1,0 +1,51 @@
+import type { Log } from "../../lib/log/log.ts";
+import { type Motors, MotorWriter } from "../bridge/teleop/motors.ts";
+import { MotorGuard, type Output } from "../safety/guard.ts";
+import type { DriveSettings } from "../safety/settings.ts";
+import { machineMs } from "./messages.ts";
+
+/** The motors behind their guard, in the supervising process. */
+export class GuardedMotors {
+  /** The guard had to stop the robot, and the working process has written nothing since. */
+  tripped = false;
+  readonly #guard: MotorGuard;
+  readonly #writer: MotorWriter;
+  #timer: NodeJS.Timeout | undefined;
+  #closed = false;
+
+  constructor(motors: Motors, settings: DriveSettings, log: Log, warn: (warning: string) => void) {
+    this.#guard = new MotorGuard(settings);
+    this.#writer = new MotorWriter(motors, log, warn);
+  }
+
+  pass(output: Output, sentMs: number): void {
+    if (this.#closed) return;
+    this.tripped = false;
+    this.#write(this.#guard.pass(output, sentMs, machineMs()));
+  }
+
+  /** Sends the zero if the robot moves. */
+  halt(cause: string): void {
+    this.#write(this.#guard.halt(cause));
+  }
+
+  /** The zero has been written by the time this returns its promise. */
+  close(): Promise<void> {
+    this.#closed = true;
+    this.halt("shutdown");
+    return this.#writer.close();
+  }
+
+  #write(output: Output | undefined): void {
+    if (output) this.#writer.write(output.twist, output.cause);
+    clearTimeout(this.#timer);
+    const { deadlineMs } = this.#guard;
+    if (deadlineMs !== undefined) this.#timer = setTimeout(this.#tick, Math.max(1, deadlineMs - machineMs()));
+  }
+
+  readonly #tick = (): void => {
+    const zero = this.#guard.tick(machineMs());
+    this.tripped = zero !== undefined;
+    this.#write(zero);
+  };
+}

@@ -1,0 +1,33 @@
+/** What the supervising process and its working process say to each other, over Node's IPC channel. */
+import type { Placement } from "../bridge/options.ts";
+import type { Output } from "../safety/guard.ts";
+import type { DriveSettings } from "../safety/settings.ts";
+
+export const ALIVE_MS = 500;
+
+/** It holds keys, so it travels as a message and not as an argument. */
+export interface WorkOrder {
+  config: unknown;
+  placement: Omit<Placement, "log">;
+  record: string | undefined;
+  drive: DriveSettings | undefined;
+}
+
+export type ToWorker =
+  | { kind: "order"; order: WorkOrder }
+  | { kind: "echo"; output: Output }
+  | { kind: "warning"; warning: string }
+  | { kind: "close" };
+
+export type FromWorker =
+  | { kind: "listening" }
+  | { kind: "alive" }
+  | { kind: "output"; output: Output; sentMs: number }
+  | { kind: "ready"; url: string; pin: string }
+  /** The bridge is over, and starting it again would not help. */
+  | { kind: "over"; error?: string };
+
+/** A monotonic clock that both processes share. */
+export function machineMs(): number {
+  return Number(process.hrtime.bigint() / 1000n) / 1000;
+}

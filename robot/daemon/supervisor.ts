@@ -1,0 +1,127 @@
+import { type ChildProcess, fork } from "node:child_process";
+import { after, every, pause, within } from "../../lib/async/lifetime.ts";
+import type { Log } from "../../lib/log/log.ts";
+import type { GuardedMotors } from "./guarded-motors.ts";
+import { ALIVE_MS, type FromWorker, type ToWorker, type WorkOrder } from "./messages.ts";
+
+/** How long a silent working process is given: while it loads, at rest, and once it has left the robot moving. */
+const FROZEN_MS = { starting: 60_000, resting: 10_000, moving: 1500 };
+const CLOSE_TIMEOUT_MS = 5000;
+/** The pause before a restart doubles for as long as the process dies before it is ready. */
+const RESTART_MS = { least: 100, most: 5000 };
+
+export interface SupervisorOptions {
+  entry: URL;
+  order: WorkOrder;
+  log: Log;
+  motors: GuardedMotors | undefined;
+  onReady(ready: { url: string; pin: string }): void;
+}
+
+/** Keeps one working process running, and stops the robot whenever that process cannot. */
+export class Supervisor {
+  readonly #options: SupervisorOptions;
+  readonly #life = new AbortController();
+  #child: ChildProcess | undefined;
+  #warning = "";
+  #everReady = false;
+  #restartMs = RESTART_MS.least;
+  #error: string | undefined;
+
+  constructor(options: SupervisorOptions) {
+    this.#options = options;
+  }
+
+  /** Settles once the last working process has exited. It rejects with an error that a restart cannot mend. */
+  async run(): Promise<void> {
+    const { signal } = this.#life;
+    while (!signal.aborted) {
+      const end = await this.#runOnce();
+      if (signal.aborted) break;
+      if (!this.#everReady) throw new Error(`the bridge's process ended before it was ready (${end})`);
+      this.#options.log.warn(`the bridge's process ended (${end}); starting it again`);
+      await pause(this.#restartMs, signal);
+      this.#restartMs = Math.min(this.#restartMs * 2, RESTART_MS.most);
+    }
+    if (this.#error !== undefined) throw new Error(this.#error);
+  }
+
+  send(message: ToWorker): void {
+    if (message.kind === "warning") this.#warning = message.warning;
+    // A process that has just died is dealt with on its exit.
+    this.#child?.send(message, () => {});
+  }
+
+  close(): void {
+    this.#life.abort();
+    this.send({ kind: "close" });
+  }
+
+  async #runOnce(): Promise<string> {
+    const { entry, motors, log } = this.#options;
+    // In a group of its own, Ctrl-C does not reach it ahead of the zero, and its children can be ended with it.
+    const child = fork(entry, { execArgv: [], detached: true, stdio: ["ignore", 2, 2, "ipc"] });
+    const running = new AbortController();
+    const kill = (): void => void child.kill("SIGKILL");
+    let ready = false;
+    // Counted in ticks, so that this process's own pause is not taken for the other's silence.
+    let quietMs = 0;
+    this.#child = child;
+    child.on("message", (message: FromWorker) => {
+      quietMs = 0;
+      ready ||= message.kind === "ready";
+      if (!running.signal.aborted) this.#receive(message);
+    });
+    every(ALIVE_MS, running.signal, () => {
+      quietMs += ALIVE_MS;
+      if (quietMs <= FROZEN_MS[motors?.tripped ? "moving" : ready ? "resting" : "starting"]) return;
+      kill();
+      log.error("the bridge's process is frozen");
+    });
+    const closing = within(this.#life.signal, running.signal).signal;
+    closing.addEventListener("abort", () => after(CLOSE_TIMEOUT_MS, running.signal, kill));
+
+    // "close" comes after the last message. The motors do not wait for it.
+    child.once("disconnect", () => motors?.halt("bridge_ended"));
+    const end = await new Promise<string>((resolve) => {
+      child.once("close", (code, signal) => resolve(signal ?? `exit code ${code}`));
+      child.on("error", (error) => resolve(error.message));
+    });
+    running.abort();
+    this.#child = undefined;
+    motors?.halt("bridge_ended");
+    if (motors) motors.tripped = false;
+    killGroup(child);
+    return end;
+  }
+
+  #receive(message: FromWorker): void {
+    const { order, motors, onReady } = this.#options;
+    switch (message.kind) {
+      case "listening":
+        if (this.#life.signal.aborted) return this.send({ kind: "close" });
+        // A hub that has answered once is worth waiting for.
+        order.placement.wait ||= this.#everReady;
+        this.send({ kind: "order", order });
+        return this.send({ kind: "warning", warning: this.#warning });
+      case "output":
+        return motors?.pass(message.output, message.sentMs);
+      case "ready":
+        this.#restartMs = RESTART_MS.least;
+        if (!this.#everReady) onReady(message);
+        this.#everReady = true;
+        return;
+      case "over":
+        this.#error = message.error;
+        return this.#life.abort();
+    }
+  }
+}
+
+function killGroup({ pid }: ChildProcess): void {
+  try {
+    if (pid) process.kill(-pid, "SIGKILL");
+  } catch {
+    // It left no child behind.
+  }
+}

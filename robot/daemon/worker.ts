@@ -1,0 +1,115 @@
+import { every } from "../../lib/async/lifetime.ts";
+import { follow, Value } from "../../lib/async/value.ts";
+import { createLog, type Log } from "../../lib/log/log.ts";
+import { reasonOf } from "../../lib/rpc/redial.ts";
+import type { Robot } from "../bridge/bridge.ts";
+import type { Placement } from "../bridge/options.ts";
+import { type Motors, MotorWriter } from "../bridge/teleop/motors.ts";
+import type { DriveOptions } from "../bridge/teleop/teleop.ts";
+import { isNeutral, ZERO } from "../safety/twist.ts";
+import { ALIVE_MS, type FromWorker, machineMs, type ToWorker, type WorkOrder } from "./messages.ts";
+
+const ORPHAN_EXIT_MS = 3000;
+
+/** What a working process gets from the process that supervises it. */
+export interface Worker<Config> {
+  config: Config;
+  /** Spread it into the bridge's options. */
+  placement: Placement;
+  /** The folder for the black box, if one was asked for. */
+  record: string | undefined;
+  /** The bridge's `drive` option, which writes through the supervisor. Undefined on a robot with no drive. */
+  drive: DriveOptions | undefined;
+  log: Log;
+  /** Aborts once the bridge has closed. */
+  signal: AbortSignal;
+  /** Where the supervisor opens no motors, this gets each output after the supervisor's guard has passed it. */
+  onOutput(listener: Motors["write"]): void;
+  /** How to open the motors from here. It is used for one zero, if the supervisor dies while the robot moves. */
+  spareMotors(open: () => Promise<Motors>): void;
+  /** Runs after the bridge has closed, last first. */
+  defer(action: () => void | Promise<void>): void;
+}
+
+type Running = Pick<Robot, "url" | "pin" | "drive" | "ready" | "closed" | "close">;
+
+/**
+ * The whole life of a working process: `start` returns the robot of `startBridge`. An error from it
+ * ends the daemon with that message, and so does closing the robot, without one. It never returns.
+ */
+export async function runWorker<Config>(start: (worker: Worker<Config>) => Promise<Running>): Promise<never> {
+  const log = createLog("bridge");
+  const life = new AbortController();
+  const cleanup = new AsyncDisposableStack();
+  const ordered = Promise.withResolvers<WorkOrder>();
+  const closing = Promise.withResolvers<void>();
+  const warning = new Value("");
+  let echo: Motors["write"] | undefined;
+  let spare: (() => Promise<Motors>) | undefined;
+  let moving = false;
+  let rescued: Promise<void> | undefined;
+
+  const write: Motors["write"] = (twist, cause) => {
+    if (process.connected) moving = !isNeutral(twist);
+    void tell({ kind: "output", output: { twist, cause }, sentMs: machineMs() });
+  };
+  const rescue = async (): Promise<void> => {
+    echo?.(ZERO, "supervisor_ended");
+    if (!spare) return;
+    const writer = new MotorWriter(await spare(), log, () => {});
+    writer.write(ZERO, "supervisor_ended");
+    await writer.close();
+  };
+  process.on("message", (message: ToWorker) => {
+    if (message.kind === "order") ordered.resolve(message.order);
+    if (message.kind === "echo") echo?.(message.output.twist, message.output.cause);
+    if (message.kind === "warning") warning.set(message.warning);
+    if (message.kind === "close") closing.resolve();
+  });
+  process.on("SIGTERM", () => closing.resolve());
+  process.once("disconnect", () => {
+    if (moving) rescued = rescue().catch((error) => log.error(`no last zero was sent: ${reasonOf(error)}`));
+    closing.resolve();
+    setTimeout(exit, ORPHAN_EXIT_MS);
+  });
+  every(ALIVE_MS, life.signal, () => void tell({ kind: "alive" }));
+  void tell({ kind: "listening" });
+
+  const work = async (): Promise<void> => {
+    const { config, placement, record, drive } = await ordered.promise;
+    const robot = await start({
+      config: config as Config,
+      placement: { ...placement, log },
+      record,
+      drive: drive && { ...drive, write },
+      log,
+      signal: life.signal,
+      onOutput: (listener) => void (echo = listener),
+      spareMotors: (open) => void (spare = open),
+      defer: (action) => cleanup.defer(action),
+    });
+    cleanup.defer(() => robot.close().finally(() => life.abort()));
+    follow(warning, life.signal, (text) => robot.drive.warn(text));
+    robot.ready.then(() => tell({ kind: "ready", url: robot.url, pin: robot.pin })).catch(() => {});
+    await robot.closed;
+  };
+  const over = work().then(
+    (): FromWorker => ({ kind: "over" }),
+    (error): FromWorker => ({ kind: "over", error: reasonOf(error) }),
+  );
+  const last = await Promise.race([over, closing.promise]);
+  if (last) await tell(last);
+  await cleanup.disposeAsync().catch((error) => log.error(`could not close in order: ${reasonOf(error)}`));
+  await rescued;
+  return exit();
+}
+
+function tell(message: FromWorker): Promise<unknown> {
+  return new Promise((resolve) => process.send?.(message, resolve));
+}
+
+/** This process leads a group. With no supervisor left to do so, it ends what it started. */
+function exit(): never {
+  if (!process.connected) process.kill(-process.pid, "SIGKILL");
+  process.exit();
+}

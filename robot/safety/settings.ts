@@ -1,0 +1,54 @@
+export interface DriveSettings {
+  /** The limit on vx and vy, in m/s. 0.8 by default. */
+  maxLinear: number;
+  /** The limit on wz, in rad/s. 1 by default. */
+  maxAngular: number;
+  /** What Shift multiplies both limits by. 1 by default. */
+  boost: number;
+  /** A moving robot stops after this long without a valid command. 300 by default. */
+  watchdogMs: number;
+  /** How often a driver repeats its command. 30 by default. */
+  publishHz: number;
+  /** A command that answers an older beacon is dropped. 500 by default. */
+  maxAgeMs: number;
+  /** The robot stops when the driver's picture is older. 700 by default. */
+  maxVideoAgeMs: number;
+  /** Refuse a driver with no picture, and Move. */
+  needsPicture: boolean;
+}
+
+/** The least and the most of each number. */
+const RANGES = {
+  maxLinear: [0, 100],
+  maxAngular: [0, 100],
+  boost: [1, 100],
+  watchdogMs: [50, 3000],
+  publishHz: [1, 100],
+  maxAgeMs: [100, 10_000],
+  maxVideoAgeMs: [100, 60_000],
+} as const;
+
+/** Fills in the defaults. It throws on a value that would switch a rule off, or stop every driver. */
+export function driveSettings(given: Partial<DriveSettings>): DriveSettings {
+  const settings = {
+    maxLinear: given.maxLinear ?? 0.8,
+    maxAngular: given.maxAngular ?? 1,
+    boost: given.boost ?? 1,
+    watchdogMs: given.watchdogMs ?? 300,
+    publishHz: given.publishHz ?? 30,
+    maxAgeMs: given.maxAgeMs ?? 500,
+    maxVideoAgeMs: given.maxVideoAgeMs ?? 700,
+    needsPicture: given.needsPicture ?? false,
+  };
+  for (const [name, [least, most]] of Object.entries(RANGES)) {
+    const value = settings[name as keyof typeof RANGES];
+    if (!Number.isFinite(value) || value < least || value > most) {
+      throw new Error(`the drive's ${name} is ${value}: give a number from ${least} to ${most}`);
+    }
+  }
+  const { watchdogMs, publishHz } = settings;
+  if (watchdogMs * publishHz < 2000) {
+    throw new Error(`a watchdog of ${watchdogMs} ms is shorter than two commands at ${publishHz} Hz`);
+  }
+  return settings;
+}
