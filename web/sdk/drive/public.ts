@@ -1,1 +1,6 @@
-export type { Drive } from "./drive.ts";
+export type { DriveOffer, DriveState } from "../../../lib/gen/reins/v1/drive_pb.ts";
+export { attachGamepad, type GamepadOptions } from "./input/gamepad.ts";
+export { attachJoystick, type JoystickOptions } from "./input/joystick.ts";
+export { attachKeyboard } from "./input/keyboard.ts";
+export type { DeviceOptions } from "./input/stick.ts";
+export type { Cause, Control, Drive, Feedback, Input, StopReport, TakeOptions, Twist } from "./types.ts";

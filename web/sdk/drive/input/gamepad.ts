@@ -1,0 +1,53 @@
+import { every } from "../../../../lib/async/lifetime.ts";
+import { CENTRED, type DeviceOptions, type Drivable, deadZone, openStick } from "./stick.ts";
+
+const POLL_MS = 16;
+/** Worn sticks rest up to a tenth off centre. */
+const DEAD_ZONE = 0.15;
+/** In the standard mapping: B, the left bumper and the right bumper. */
+const STOP = 1;
+const ENABLE = 4;
+const BOOST = 5;
+
+export interface GamepadOptions extends DeviceOptions {
+  /** Called with the pad's name when one comes, and with undefined when it goes. */
+  onPad?: (name: string | undefined) => void;
+}
+
+/**
+ * While the left bumper is held, the left stick drives and turns and the right stick strafes. The right
+ * bumper boosts and B stops. The returned function lets go of the pad.
+ */
+export function attachGamepad(robot: Drivable, options: GamepadOptions = {}): () => void {
+  let current: Gamepad | undefined;
+  /** Whether the sticks have been centred since the pad came or was interrupted. */
+  let armed = false;
+  let stopHeld = false;
+  const stick = openStick(robot, options, () => {
+    armed = false;
+  });
+
+  every(POLL_MS, stick.signal, () => {
+    // Some browsers offer no pads outside a secure context.
+    const pads = (navigator.getGamepads?.() ?? []).filter(
+      (pad) => pad?.connected && pad.mapping === "standard",
+    );
+    const pad = pads.find((pad) => pad?.buttons[ENABLE]?.pressed) ?? pads[0] ?? undefined;
+    if (pad?.index !== current?.index || pad?.id !== current?.id) {
+      armed = false;
+      options.onPad?.(pad?.id);
+    }
+    current = pad;
+
+    const stopPressed = pads.some((pad) => pad?.buttons[STOP]?.pressed);
+    if (stopPressed && !stopHeld) robot.drive.stop();
+    stopHeld = stopPressed;
+
+    const axis = (index: number): number => deadZone(-(pad?.axes[index] ?? 0), DEAD_ZONE);
+    const [turn, forward, left] = [axis(0), axis(1), axis(2)];
+    armed ||= turn === 0 && forward === 0 && left === 0;
+    const enabled = armed && !stopHeld && pad?.buttons[ENABLE]?.pressed;
+    stick.set(enabled ? { forward, left, turn, boost: pad.buttons[BOOST]?.pressed ?? false } : CENTRED);
+  });
+  return stick.close;
+}

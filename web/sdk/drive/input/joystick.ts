@@ -1,0 +1,60 @@
+import { CENTRED, type DeviceOptions, type Drivable, deadZone, openStick } from "./stick.ts";
+
+const DEAD_ZONE = 0.12;
+/** The knob reaches full deflection this far out, as a share of the element's radius. */
+const TRAVEL = 0.7;
+
+export interface JoystickOptions extends DeviceOptions {
+  /** Where to draw the knob: right and down from the centre, within the unit circle. */
+  onMove?: (x: number, y: number) => void;
+}
+
+/** Makes an element a joystick that drives and turns, for a finger or a mouse. The returned function undoes that. */
+export function attachJoystick(
+  robot: Drivable,
+  element: HTMLElement,
+  options: JoystickOptions = {},
+): () => void {
+  let pointerId: number | undefined;
+  const release = (): void => {
+    pointerId = undefined;
+    stick.set(CENTRED);
+    options.onMove?.(0, 0);
+  };
+  const stick = openStick(robot, options, release);
+
+  const onMove = (event: PointerEvent): void => {
+    if (event.pointerId !== pointerId) return;
+    // The main button can go up with no pointerup, while another is still down.
+    if (!(event.buttons & 1)) return release();
+    const box = element.getBoundingClientRect();
+    const travel = (box.width / 2) * TRAVEL;
+    if (travel === 0) return release();
+    const right = event.clientX - box.left - box.width / 2;
+    const down = event.clientY - box.top - box.height / 2;
+    const reach = Math.max(travel, Math.hypot(right, down));
+    const [x, y] = [right / reach, down / reach];
+    stick.set({ ...CENTRED, forward: deadZone(-y, DEAD_ZONE), turn: deadZone(-x, DEAD_ZONE) });
+    options.onMove?.(x, y);
+  };
+  const onDown = (event: PointerEvent): void => {
+    if (pointerId !== undefined || robot.drive.control.get().state !== "driving") return;
+    pointerId = event.pointerId;
+    element.setPointerCapture(pointerId);
+    onMove(event);
+  };
+  const onEnd = (event: PointerEvent): void => {
+    if (event.pointerId === pointerId) release();
+  };
+
+  const { signal } = stick;
+  element.style.touchAction = "none";
+  element.addEventListener("pointerdown", onDown, { signal });
+  element.addEventListener("pointermove", onMove, { signal });
+  element.addEventListener("contextmenu", (event) => event.preventDefault(), { signal });
+  // On the window, which still hears of the end when the element has left the page.
+  for (const type of ["pointerup", "pointercancel", "lostpointercapture"] as const) {
+    window.addEventListener(type, onEnd, { signal, capture: true });
+  }
+  return stick.close;
+}

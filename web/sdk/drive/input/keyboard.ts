@@ -1,0 +1,75 @@
+import { type DeviceOptions, type Drivable, openStick } from "./stick.ts";
+
+/** By physical position, so that every keyboard layout drives alike. */
+const DIRECTIONS: Record<string, string> = {
+  KeyW: "forward",
+  ArrowUp: "forward",
+  KeyS: "back",
+  ArrowDown: "back",
+  KeyA: "anticlockwise",
+  ArrowLeft: "anticlockwise",
+  KeyD: "clockwise",
+  ArrowRight: "clockwise",
+  KeyQ: "left",
+  KeyE: "right",
+};
+
+const FIELDS = "textarea, select, input:not([type=range], [type=checkbox], [type=radio], [type=button])";
+
+function isTyping(event: Event): boolean {
+  const target = event.composedPath()[0] as Partial<HTMLElement> | undefined;
+  return Boolean(target?.isContentEditable || target?.matches?.(FIELDS));
+}
+
+/**
+ * W and S drive, A and D turn, Q and E strafe, Shift boosts, Space stops and Esc gives up control.
+ * The returned function lets go of the keyboard.
+ */
+export function attachKeyboard(robot: Drivable, options: DeviceOptions = {}): () => void {
+  const { drive } = robot;
+  const held = new Set<string>();
+  const update = (boost: boolean): void => {
+    const directions = new Set([...held].map((code) => DIRECTIONS[code]));
+    const axis = (plus: string, minus: string): number => +directions.has(plus) - +directions.has(minus);
+    const turn = axis("anticlockwise", "clockwise");
+    stick.set({ forward: axis("forward", "back"), left: axis("left", "right"), turn, boost });
+  };
+  const releaseAll = (): void => {
+    held.clear();
+    update(false);
+  };
+  const stick = openStick(robot, options, releaseAll);
+
+  const onKeyDown = (event: KeyboardEvent): void => {
+    if (event.code === "Escape") return drive.release();
+    if (isTyping(event)) return releaseAll();
+    if (event.code === "Space") {
+      // It must not also press the button that has the focus.
+      event.preventDefault();
+      if (!event.repeat) drive.stop();
+      return;
+    }
+    // A shortcut can take the focus away, and macOS sends no keyup while Command is down.
+    if (event.ctrlKey || event.metaKey || event.altKey) return releaseAll();
+    if (drive.control.get().state !== "driving") return;
+    if (event.code in DIRECTIONS) {
+      event.preventDefault();
+      event.stopPropagation();
+      if (!event.repeat) held.add(event.code);
+    }
+    update(event.shiftKey);
+  };
+  const onKeyUp = (event: KeyboardEvent): void => {
+    if (event.code === "Space" && !isTyping(event)) event.preventDefault();
+    held.delete(event.code);
+    update(event.shiftKey);
+  };
+
+  // In the capture phase, so that no element can keep a stop or a release to itself.
+  const listening = { signal: stick.signal, capture: true };
+  window.addEventListener("keydown", onKeyDown, listening);
+  window.addEventListener("keyup", onKeyUp, listening);
+  window.addEventListener("contextmenu", releaseAll, listening);
+  window.addEventListener("focusin", (event) => isTyping(event) && releaseAll(), listening);
+  return stick.close;
+}

@@ -1,0 +1,49 @@
+import type { ReadonlyValue } from "../../../../lib/async/value.ts";
+import type { Manifest } from "../../../../lib/gen/reins/v1/manifest_pb.ts";
+import type { Drive } from "../types.ts";
+
+/** A hand's position, each axis from -1 to 1. Positive is forward, left and anticlockwise. */
+export interface Stick {
+  forward: number;
+  left: number;
+  turn: number;
+  boost: boolean;
+}
+
+export const CENTRED: Stick = Object.freeze({ forward: 0, left: 0, turn: 0, boost: false });
+
+/** The part of a robot that an input device needs. */
+export interface Drivable {
+  drive: Drive;
+  manifest: ReadonlyValue<Manifest>;
+}
+
+export interface DeviceOptions {
+  /** The share of the robot's top speed that a full deflection asks for. It is 1 by default. */
+  speed?: () => number;
+}
+
+/** Exactly zero inside the zone, and from there a slope up to 1. */
+export function deadZone(value: number, zone: number): number {
+  const beyond = Math.min(1, Math.abs(value)) - zone;
+  return beyond > 0 ? (Math.sign(value) * beyond) / (1 - zone) : 0;
+}
+
+/** An input that takes stick positions. It and every listener given its signal end with `close`. */
+export function openStick(robot: Drivable, { speed }: DeviceOptions, onInterrupt: () => void) {
+  const life = new AbortController();
+  const input = robot.drive.input(onInterrupt);
+  return {
+    signal: life.signal,
+    set({ forward, left, turn, boost }: Stick): void {
+      const offer = robot.manifest.get().drive;
+      const scale = (speed?.() ?? 1) * (boost ? (offer?.boost ?? 1) : 1);
+      const linear = (offer?.maxLinear ?? 0) * scale;
+      input.set({ vx: forward * linear, vy: left * linear, wz: turn * (offer?.maxAngular ?? 0) * scale });
+    },
+    close(): void {
+      life.abort();
+      input.close();
+    },
+  };
+}

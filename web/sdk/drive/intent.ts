@@ -1,0 +1,79 @@
+import { Value } from "../../../lib/async/value.ts";
+import type { Input, Twist } from "./types.ts";
+
+export const NEUTRAL: Twist = Object.freeze({ vx: 0, vy: 0, wz: 0 });
+
+export function isNeutral({ vx, vy, wz }: Twist): boolean {
+  return vx === 0 && vy === 0 && wz === 0;
+}
+
+/**
+ * What the person asks for, from all their inputs. Whatever is held at an interruption counts for
+ * nothing until it has passed through neutral.
+ */
+export class Intent {
+  /** From the input that left neutral last. */
+  readonly twist = new Value(NEUTRAL);
+  readonly streams = new Value<ReadonlyMap<string, number[]>>(new Map());
+  readonly #held = new Map<Input, Twist>();
+  /** Inputs, and the names of streams. */
+  readonly #spent = new Set<Input | string>();
+  readonly #inputs = new Map<Input, (() => void) | undefined>();
+  #enabled = false;
+
+  get idle(): boolean {
+    return this.#held.size === 0 && this.streams.get().size === 0;
+  }
+
+  /** What leaves neutral while this is off stays spent when it comes on. */
+  enable(enabled: boolean): void {
+    this.#enabled = enabled;
+    this.interrupt();
+  }
+
+  input(onInterrupt?: () => void): Input {
+    const input: Input = {
+      set: (twist) => {
+        if (!this.#inputs.has(input)) return;
+        const finite = [twist.vx, twist.vy, twist.wz].every(Number.isFinite);
+        if (this.#counts(input, !finite || isNeutral(twist))) this.#held.set(input, { ...twist });
+        else this.#held.delete(input);
+        this.#publish();
+        if (!finite) throw new RangeError(`a twist takes finite numbers, not ${Object.values(twist)}`);
+      },
+      close: () => {
+        input.set(NEUTRAL);
+        this.#inputs.delete(input);
+      },
+    };
+    this.#inputs.set(input, onInterrupt);
+    return input;
+  }
+
+  stream(name: string, values: number[] | undefined): void {
+    const streams = new Map(this.streams.get());
+    if (this.#counts(name, !values) && values) streams.set(name, [...values]);
+    else if (!streams.delete(name)) return;
+    this.streams.set(streams);
+  }
+
+  interrupt(): void {
+    for (const source of [...this.#held.keys(), ...this.streams.get().keys()]) this.#spent.add(source);
+    this.#held.clear();
+    this.#publish();
+    if (this.streams.get().size > 0) this.streams.set(new Map());
+    for (const onInterrupt of this.#inputs.values()) onInterrupt?.();
+  }
+
+  #counts(source: Input | string, neutral: boolean): boolean {
+    if (neutral) this.#spent.delete(source);
+    else if (!this.#enabled) this.#spent.add(source);
+    return !neutral && !this.#spent.has(source);
+  }
+
+  #publish(): void {
+    const next = [...this.#held.values()].at(-1) ?? NEUTRAL;
+    const { vx, vy, wz } = this.twist.get();
+    if (next.vx !== vx || next.vy !== vy || next.wz !== wz) this.twist.set(next);
+  }
+}

@@ -1,0 +1,129 @@
+import { toBinary } from "@bufbuild/protobuf";
+import { type Client, Code, ConnectError } from "@connectrpc/connect";
+import { every, onAbort } from "../../../lib/async/lifetime.ts";
+import { follow, type Value } from "../../../lib/async/value.ts";
+import {
+  type Beacon,
+  BeaconSchema,
+  CommandSchema,
+  type DriveOffer,
+} from "../../../lib/gen/reins/v1/drive_pb.ts";
+import { Contest, type TeleopService } from "../../../lib/gen/reins/v1/teleop_pb.ts";
+import { dial } from "../../../lib/rpc/line.ts";
+import { reasonOf } from "../../../lib/rpc/redial.ts";
+import { BRIDGE_IDENTITY } from "../../../lib/sfu/identity.ts";
+import type { RobotContext } from "../context.ts";
+import type { Media } from "../media/media.ts";
+import { fromRobot } from "./from-robot.ts";
+import type { Intent } from "./intent.ts";
+import { Pilot } from "./pilot.ts";
+import type { Cause, Control, Feedback, TakeOptions } from "./types.ts";
+
+/** A sixth of the lease's lifetime, and still enough in a hidden tab, whose timers fire once a second. */
+const HEARTBEAT_MS = 500;
+const CONTESTS = { ask: Contest.ASK, take: Contest.TAKE };
+
+export interface LeaseParts {
+  context: RobotContext;
+  teleop: Client<typeof TeleopService>;
+  media: Pick<Media, "shown">;
+  intent: Intent;
+  control: Value<Control>;
+  feedback: Value<Feedback | undefined>;
+}
+
+export interface Lease {
+  answer(give: boolean): void;
+  release(): void;
+}
+
+/** One Drive call, from asking to its end, which `control` reports. It is never dialled again. */
+export function askForLease(parts: LeaseParts, offer: DriveOffer, options: TakeOptions): Lease {
+  const { context, teleop, media, intent, control, feedback } = parts;
+  const { packets, viewerId } = context;
+  const life = new AbortController();
+  const { signal } = life;
+  let answer = (_give: boolean): void => {};
+
+  const end = (cause?: Cause): void => {
+    if (signal.aborted) return;
+    // First, so that the neutral still goes out: by the SFU it may arrive before the call's end.
+    intent.enable(false);
+    life.abort();
+    feedback.set(undefined);
+    control.set({ state: "none", cause });
+  };
+  const lose = (error: unknown): void => {
+    const refused = ConnectError.from(error).code === Code.PermissionDenied;
+    const what = control.get().state === "driving" ? "Control was lost" : "Control could not be taken";
+    end({ code: refused ? "refused" : "link_lost", message: `${what}: ${reasonOf(error)}.` });
+  };
+
+  control.set({ state: "asking" });
+  onAbort(
+    signal,
+    onAbort(context.signal, () => end()),
+  );
+  dial(teleop.drive, { signal }, (line) => {
+    let pilot: Pilot | undefined;
+    let beatMs = performance.now();
+    // Beacons prompt it too, since a browser may all but stop the timers of a tab that is long hidden.
+    const beat = (): void => {
+      if (performance.now() - beatMs < HEARTBEAT_MS) return;
+      beatMs = performance.now();
+      line.send({ message: { case: "heartbeat", value: {} } });
+    };
+    const hear = (beacon: Beacon, path: Feedback["path"]): void => {
+      pilot?.hear(beacon, path);
+      if (!pilot?.feedback) return;
+      beat();
+      feedback.set(pilot.feedback);
+      if (control.get().state !== "asking") return;
+      intent.enable(true);
+      control.set({ state: "driving" });
+    };
+    const fly = (generation: bigint): Pilot => {
+      const flying = new Pilot({
+        generation,
+        intent,
+        maxAgeMs: offer.maxAgeMs,
+        now: () => performance.now(),
+        shown: () => media.shown(),
+        send: (value, path) => {
+          if (path === "hub" || !packets.up.get()) return line.send({ message: { case: "command", value } });
+          packets.send("drive", toBinary(CommandSchema, value), { to: [BRIDGE_IDENTITY], reliable: false });
+        },
+      });
+      follow(intent.twist, signal, () => flying.send());
+      follow(intent.streams, signal, () => flying.send());
+      every(1000 / offer.publishHz, signal, () => {
+        flying.send();
+        if (flying.feedback?.cause?.code !== feedback.get()?.cause?.code) feedback.set(flying.feedback);
+      });
+      fromRobot(packets, "beacon", BeaconSchema, signal, (beacon) => hear(beacon, "webrtc"));
+      return flying;
+    };
+
+    answer = (give) => {
+      if (control.get().state !== "driving") return;
+      line.send({ message: { case: "handover", value: { give } } });
+      control.set({ state: "driving" });
+    };
+    const blind = options.blind ?? !context.manifest.get().media?.cameras.length;
+    const contest = options.contest && CONTESTS[options.contest];
+    line.send({ message: { case: "acquire", value: { viewerId, blind, contest } } });
+    every(HEARTBEAT_MS / 2, signal, beat);
+
+    return ({ message }) => {
+      if (message.case === "granted") pilot ??= fly(message.value.generation);
+      if (message.case === "beacon") hear(message.value, "hub");
+      if (message.case === "waitingFor") control.set({ state: "asking", holder: message.value.name });
+      if (message.case === "askedBy" && control.get().state === "driving") {
+        control.set({ state: "driving", askedBy: message.value.name || undefined });
+      }
+      if (message.case === "ended") end({ code: message.value.code, message: message.value.message });
+    };
+  }).then(() => lose("the hub ended the call"), lose);
+
+  return { answer: (give) => answer(give), release: () => end() };
+}

@@ -1,0 +1,172 @@
+import { create } from "@bufbuild/protobuf";
+import { expect, test } from "@jest/globals";
+import { BeaconSchema } from "../../../lib/gen/reins/v1/drive_pb.ts";
+import { Intent, NEUTRAL } from "./intent.ts";
+import { Pilot } from "./pilot.ts";
+
+const AHEAD = { vx: 0.5, vy: 0, wz: 0 };
+
+function setUp() {
+  const world = { nowMs: 0, frame: undefined };
+  const sent = [];
+  const intent = new Intent();
+  const pilot = new Pilot({
+    generation: 7n,
+    maxAgeMs: 500,
+    intent,
+    now: () => world.nowMs,
+    shown: () => world.frame,
+    send: (command, path) => sent.push({ ...command, path }),
+  });
+  intent.enable(true);
+  const hear = (fields = {}, path = "hub") => {
+    world.nowMs += 50;
+    pilot.hear(
+      create(BeaconSchema, { generation: 7n, epoch: 1, clockMs: 9000 + world.nowMs, ...fields }),
+      path,
+    );
+  };
+  const next = () => {
+    pilot.send();
+    return sent.at(-1);
+  };
+  return { world, sent, intent, pilot, hear, next, input: intent.input(), vx: () => next().action.value.vx };
+}
+
+test("nothing is sent before the first beacon of this grant", () => {
+  const { pilot, sent, hear } = setUp();
+  hear({ generation: 6n });
+  pilot.send();
+  expect(sent).toEqual([]);
+  expect(pilot.feedback).toBeUndefined();
+});
+
+test("a command carries the grant, the newest beacon's epoch and clock, and the frame on the screen", () => {
+  const { world, hear, next, input } = setUp();
+  hear({ epoch: 4, clockMs: 1200 });
+  hear({ epoch: 3, clockMs: 1100 });
+  input.set(AHEAD);
+  expect(next().frameCaptureMs).toBeUndefined();
+  world.frame = { camera: "front", captureMs: 1150 };
+  expect(next()).toMatchObject({
+    generation: 7n,
+    epoch: 4,
+    echoMs: 1200,
+    camera: "front",
+    frameCaptureMs: 1150,
+    action: { case: "twist", value: AHEAD },
+  });
+});
+
+test("each stream counts its own commands, and one that is let go falls silent", () => {
+  const { sent, hear, pilot, intent } = setUp();
+  hear();
+  intent.stream("head", [0.1, 0.2]);
+  pilot.send();
+  pilot.send();
+  intent.stream("head", undefined);
+  pilot.send();
+  expect(sent.map(({ action, sequence }) => `${action.case} ${sequence}`)).toEqual([
+    "twist 1",
+    "twist 2",
+    "stream 1",
+    "twist 3",
+    "stream 2",
+    "twist 4",
+  ]);
+});
+
+test("after a stop a neutral goes out at once, and what was held stays dead until it is let go", () => {
+  const { sent, hear, vx, input, intent } = setUp();
+  hear();
+  input.set(AHEAD);
+  intent.stream("head", [1]);
+  hear({ epoch: 2, needsNeutral: true });
+  expect(sent.at(-1)).toMatchObject({ epoch: 2, action: { value: NEUTRAL } });
+  hear({ epoch: 2 });
+  input.set(AHEAD);
+  intent.stream("head", [1]);
+  expect(vx()).toBe(0);
+  input.set(NEUTRAL);
+  input.set(AHEAD);
+  expect(vx()).toBe(0.5);
+});
+
+test("a short gap that the robot forgives resumes with the key still held", () => {
+  const { hear, vx, input } = setUp();
+  hear();
+  input.set(AHEAD);
+  hear({ epoch: 2 });
+  expect(vx()).toBe(0.5);
+});
+
+test("a gap that grows too long within one epoch drops the key", () => {
+  const { hear, vx, input } = setUp();
+  hear({ epoch: 2 });
+  input.set(AHEAD);
+  hear({ epoch: 2, needsNeutral: true });
+  hear({ epoch: 2 });
+  expect(vx()).toBe(0);
+});
+
+test("a fresh press waits for the robot to take the neutral, then drives", () => {
+  const { hear, vx, input } = setUp();
+  hear({ needsNeutral: true });
+  input.set(AHEAD);
+  hear({ needsNeutral: true });
+  expect(vx()).toBe(0);
+  hear();
+  expect(vx()).toBe(0.5);
+});
+
+test("a key pressed during a long refusal does not drive when the refusal ends", () => {
+  const { hear, vx, input } = setUp();
+  hear({ needsNeutral: true });
+  input.set(AHEAD);
+  for (let beacons = 0; beacons < 12; beacons++) hear({ needsNeutral: true });
+  hear();
+  expect(vx()).toBe(0);
+});
+
+test.each([
+  [900, 0.5],
+  [1000, 0],
+])("after %d ms in which neither a beacon nor a timer ran, a held key asks for %d m/s", (gapMs, speed) => {
+  const { world, hear, vx, input } = setUp();
+  hear();
+  input.set(AHEAD);
+  world.nowMs += gapMs - 50;
+  hear();
+  expect(vx()).toBe(speed);
+});
+
+test("commands go through the SFU only while beacons come through it", () => {
+  const { hear, next } = setUp();
+  hear({ clockMs: 1 });
+  expect(next().path).toBe("hub");
+  hear({ clockMs: 1 }, "webrtc");
+  expect(next().path).toBe("webrtc");
+  for (let beacons = 0; beacons < 20; beacons++) hear();
+  expect(next().path).toBe("hub");
+});
+
+test("the driver is given the robot's cause, and is told of silence within 200 ms", () => {
+  const { world, hear, pilot } = setUp();
+  const cause = { code: "latched", message: "The emergency stop is latched." };
+  hear({ cause });
+  expect(pilot.feedback.cause).toEqual(cause);
+  hear();
+  world.nowMs += 100;
+  expect(pilot.feedback.cause).toBeUndefined();
+  world.nowMs += 71;
+  expect(pilot.feedback.cause.code).toBe("no_beacon");
+});
+
+test("the round trip leaves out the wait for a beacon, and a repeated answer", () => {
+  const { hear, next, pilot } = setUp();
+  hear();
+  const lastSequence = next().sequence;
+  hear({ lastSequence, lastSequenceAgeMs: 38 });
+  hear({ lastSequence, lastSequenceAgeMs: 38 });
+  expect(pilot.feedback.roundTripMs).toBe(12);
+});

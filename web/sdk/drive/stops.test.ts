@@ -1,0 +1,76 @@
+import { create, fromBinary, toBinary } from "@bufbuild/protobuf";
+import { afterEach, beforeEach, expect, jest, test } from "@jest/globals";
+import { StopPacketSchema } from "../../../lib/gen/reins/v1/drive_pb.ts";
+import { Packets } from "../../../lib/sfu/packets.ts";
+import { Stops } from "./stops.ts";
+
+beforeEach(() => void jest.useFakeTimers());
+afterEach(() => void jest.useRealTimers());
+
+function setUp({ sfu = true } = {}) {
+  const packets = new Packets();
+  const sent = [];
+  const calls = [];
+  if (sfu) {
+    packets.carry(
+      async (topic, data, { to }) => void sent.push({ topic, to, ...fromBinary(StopPacketSchema, data) }),
+    );
+  }
+  const stops = new Stops(packets, (emergency) => {
+    calls.push({ emergency, ...Promise.withResolvers() });
+    return calls.at(-1).promise;
+  });
+  const answer = (id, from) =>
+    packets.deliver("stop", toBinary(StopPacketSchema, create(StopPacketSchema, { id })), from);
+  return { stops, sent, calls, answer };
+}
+
+test("a stop goes by both paths at once, and shows as asked until the robot confirms it", async () => {
+  const { stops, sent, calls } = setUp();
+  const report = stops.send(true);
+  expect(sent).toMatchObject([{ topic: "stop", to: ["robot"], emergency: true }]);
+  expect(calls).toMatchObject([{ emergency: true }]);
+  expect(stops.last.get().state).toBe("asked");
+  calls[0].resolve();
+  expect(await report).toEqual({ emergency: true, state: "confirmed" });
+  await jest.runAllTimersAsync();
+  expect(stops.last.get().state).toBe("confirmed");
+});
+
+test("with the hub down, the robot's answer through the SFU confirms it, but no viewer's does", async () => {
+  const { stops, sent, calls, answer } = setUp();
+  const report = stops.send(false);
+  calls[0].reject(new Error("the hub is down"));
+  await jest.advanceTimersByTimeAsync(100);
+  answer(sent[0].id, "viewer:abc:def");
+  answer(sent[0].id + 1, "robot");
+  expect(stops.last.get().state).toBe("asked");
+  answer(sent[0].id, "robot");
+  expect((await report).state).toBe("confirmed");
+});
+
+test("a stop that no path took fails at once, with the reason", async () => {
+  const { stops, calls } = setUp({ sfu: false });
+  const report = stops.send(false);
+  calls[0].reject(new Error("rover is offline"));
+  expect(await report).toMatchObject({ state: "failed", reason: "rover is offline" });
+});
+
+test("an unanswered stop is reported as failed, and as confirmed if the answer still comes", async () => {
+  const { stops, calls } = setUp();
+  stops.send(false);
+  await jest.advanceTimersByTimeAsync(1500);
+  expect(stops.last.get()).toMatchObject({ state: "failed", reason: "the robot did not answer" });
+  calls[0].resolve();
+  await jest.advanceTimersByTimeAsync(0);
+  expect(stops.last.get().state).toBe("confirmed");
+});
+
+test("the answer to an earlier stop does not confirm a later one", async () => {
+  const { stops, calls } = setUp();
+  const first = stops.send(false);
+  stops.send(true);
+  calls[0].resolve();
+  await first;
+  expect(stops.last.get()).toEqual({ emergency: true, state: "asked" });
+});

@@ -1,0 +1,90 @@
+import type { ReadonlyValue } from "../../../lib/async/value.ts";
+import type { DriveState } from "../../../lib/gen/reins/v1/drive_pb.ts";
+
+/** Metres and radians per second: x forward, y left, z anticlockwise. */
+export interface Twist {
+  vx: number;
+  vy: number;
+  wz: number;
+}
+
+/** Why the robot stopped or refused: a stable code, and a sentence for the driver. */
+export interface Cause {
+  code: string;
+  message: string;
+}
+
+/** This page's standing with the lease. */
+export type Control =
+  /** `cause` says why the last try or lease ended, unless this page gave it up. */
+  | { state: "none"; cause?: Cause }
+  /** `holder` has been asked to hand over. */
+  | { state: "asking"; holder?: string }
+  /** `askedBy` wants the lease: call `answer`. */
+  | { state: "driving"; askedBy?: string };
+
+/** What the robot tells its driver. */
+export interface Feedback {
+  /** Absent while the robot follows commands. */
+  cause: Cause | undefined;
+  /** What the motors were last given. */
+  output: Twist;
+  /** From a command to the robot and back. */
+  roundTripMs: number | undefined;
+  /** The way that commands take. */
+  path: "webrtc" | "hub";
+}
+
+/** This page's last stop. */
+export type StopReport = { emergency: boolean } & (
+  | { state: "asked" }
+  | { state: "confirmed" }
+  | { state: "failed"; reason: string }
+);
+
+export interface TakeOptions {
+  /** When someone else drives: ask them, or as an admin take over. By default, be refused. */
+  contest?: "ask" | "take";
+  /** Drive with no picture on the screen. The default is true only for a robot with no camera. */
+  blind?: boolean;
+}
+
+/** One source of twists, such as a keyboard. */
+export interface Input {
+  /** After an interruption it counts for nothing until it has been neutral. */
+  set(twist: Twist): void;
+  close(): void;
+}
+
+export interface Drive {
+  /** Who drives and what is latched. Undefined while that is unknown. */
+  readonly state: ReadonlyValue<DriveState | undefined>;
+  readonly control: ReadonlyValue<Control>;
+  /** Defined while this page drives. It changes 20 times a second. */
+  readonly feedback: ReadonlyValue<Feedback | undefined>;
+  /** What the inputs ask for. */
+  readonly commanded: ReadonlyValue<Twist>;
+  readonly lastStop: ReadonlyValue<StopReport | undefined>;
+
+  /** Resolves once this page drives, or rejects with the reason. Nothing else ever takes control. */
+  take(options?: TakeOptions): Promise<void>;
+  /** Gives up control, or stops asking for it. */
+  release(): void;
+  /** Answers whoever asks for control. */
+  answer(give: boolean): void;
+
+  /** Drives until the next call. After any stop it must be called with zeros before it counts again. */
+  set(twist: Partial<Twist>): void;
+  /** A further source. `onInterrupt` is called when a stop, a blur or a lost link drops what it held. */
+  input(onInterrupt?: () => void): Input;
+  /** Repeats values on one of the robot's further command streams. Undefined is its neutral. */
+  stream(name: string, values: number[] | undefined): void;
+  /** Drives for at most 5 s, timed by the robot. Resolves with why the move ended. */
+  move(twist: Partial<Twist>, durationMs: number): Promise<Cause | undefined>;
+
+  /** Both go by every path, and resolve with the outcome. They never reject. */
+  stop(): Promise<StopReport>;
+  emergencyStop(): Promise<StopReport>;
+  /** Clears the emergency stop. */
+  reset(): Promise<void>;
+}

@@ -1,0 +1,40 @@
+import { readdirSync, rmSync, statSync } from "node:fs";
+import { join } from "node:path";
+import react from "@vitejs/plugin-react";
+import { defineConfig, type Plugin } from "vite";
+
+const outDir = join(import.meta.dirname, "..", "dist", "cockpit");
+
+/** A hub may be serving the folder, so it is never emptied: the last build's assets stay for open pages. */
+function pruneOldAssets(): Plugin {
+  const BUILD_TAKES_MS = 60_000;
+  const lastBuildMs = statSync(join(outDir, "index.html"), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  return {
+    name: "prune-old-assets",
+    applyToEnvironment: ({ name }) => name === "client",
+    writeBundle() {
+      for (const name of readdirSync(join(outDir, "assets"))) {
+        const path = join(outDir, "assets", name);
+        if (statSync(path).mtimeMs < lastBuildMs - BUILD_TAKES_MS) rmSync(path, { force: true });
+      }
+    },
+  };
+}
+
+export default defineConfig({
+  root: join(import.meta.dirname, "cockpit"),
+  base: "./",
+  plugins: [react(), pruneOldAssets()],
+  builder: {},
+  build: { outDir, emptyOutDir: false, reportCompressedSize: false, chunkSizeWarningLimit: 1500 },
+  environments: {
+    client: {},
+    sdk: {
+      consumer: "client",
+      build: {
+        lib: { entry: join(import.meta.dirname, "sdk", "index.ts"), formats: ["es"], fileName: "reins" },
+        rolldownOptions: { output: { codeSplitting: false, minify: true } },
+      },
+    },
+  },
+});
