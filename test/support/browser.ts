@@ -1,0 +1,90 @@
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { networkInterfaces, tmpdir } from "node:os";
+import { join } from "node:path";
+import { chromium } from "playwright-core";
+import { findProgram } from "../../lib/install/programs.ts";
+import { owned, signal } from "./process.ts";
+
+const FLAGS = [
+  "--disable-background-networking",
+  "--disable-component-update",
+  "--disable-sync",
+  "--disable-quic",
+  "--disable-gpu",
+  "--use-fake-device-for-media-stream",
+  "--use-fake-ui-for-media-stream",
+  // A test's namespace has no mDNS, and no name server to wait for.
+  "--disable-features=WebRtcHideLocalIpsWithMdns",
+  "--host-resolver-rules=MAP *.google.com ~NOTFOUND, MAP *.googleapis.com ~NOTFOUND",
+];
+
+/** The same URL on this namespace's LAN address. A page there is no secure context, like a robot's own. */
+export function onLan(url) {
+  const addresses = Object.values(networkInterfaces()).flat();
+  const lan = addresses.find(({ family, internal }) => family === "IPv4" && !internal);
+  if (!lan) throw new Error("this machine has no LAN address: run it through ./reins test");
+  return url.replace(/127\.0\.0\.1|localhost/, lan.address);
+}
+
+/**
+ * Playwright's Browser on real Chromium, on a host of network.ts if `host` is given. `open(url, contextOptions)` gives
+ * a page with storage and a process of its own; its `errors` gathers what it throws.
+ */
+export async function startBrowser({ host, args = [] } = {}) {
+  const program =
+    process.env.REINS_TEST_CHROMIUM ?? findProgram("chromium", "chromium-browser", "google-chrome");
+  if (!program) throw new Error("Chromium is not on PATH: install it, or name it in REINS_TEST_CHROMIUM");
+  const folder = mkdtempSync(join(tmpdir(), "reins-"));
+  const executablePath = join(folder, "chromium");
+  const words = [...(host?.prefix ?? []), program].map((word) => `'${word.replaceAll("'", "'\\''")}'`);
+  writeFileSync(executablePath, `#!/bin/sh\nexec ${words.join(" ")} "$@"\n`, { mode: 0o755 });
+  const browser = await chromium.launch({ executablePath, args: [...FLAGS, ...args] }).finally(() => {
+    rmSync(folder, { recursive: true });
+  });
+
+  browser.open = async (url, contextOptions = {}) => {
+    const context = await browser.newContext({ viewport: { width: 1024, height: 640 }, ...contextOptions });
+    const page = await context.newPage();
+    page.errors = [];
+    page.on("pageerror", (error) => page.errors.push(error));
+    await page.goto(url);
+    return page;
+  };
+  return owned(browser, browser.close.bind(browser));
+}
+
+/** Signs in to the cockpit, and waits until the sign-in form has gone. */
+export async function signIn(page, pin, name?) {
+  const field = page.getByLabel("PIN", { exact: false }).first();
+  if (name) await page.getByLabel(/name/i).fill(name);
+  await field.fill(pin);
+  await page.getByRole("button", { name: "Connect", exact: true }).click();
+  await field.waitFor({ state: "detached" });
+}
+
+/** Waits until the page's first `<video>` has shown this many more frames. */
+export async function seeVideo(page, frames = 3) {
+  const shown = () => document.querySelector("video")?.getVideoPlaybackQuality().totalVideoFrames ?? 0;
+  const wanted = (await page.evaluate(shown)) + frames;
+  await page.waitForFunction(`(${shown})() >= ${wanted}`, undefined, { polling: 50 });
+}
+
+/** The process that runs a page. Ask before a timed step: it takes a moment. */
+export async function pagePid(page) {
+  const session = await page.context().newCDPSession(page);
+  const events = [];
+  session.on("Tracing.dataCollected", ({ value }) => events.push(...value));
+  const complete = new Promise((resolve) => session.once("Tracing.tracingComplete", resolve));
+  await session.send("Tracing.start", { traceConfig: { includedCategories: ["blink.user_timing"] } });
+  const mark = crypto.randomUUID();
+  await page.evaluate((mark) => void performance.mark(mark), mark);
+  await session.send("Tracing.end");
+  await complete;
+  await session.detach();
+  return events.find(({ name }) => name === mark).pid;
+}
+
+/** Kills the page's process, so that none of its handlers runs. SIGSTOP freezes it. */
+export async function killPage(page, name = "SIGKILL") {
+  signal(await pagePid(page), name);
+}

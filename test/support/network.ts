@@ -1,0 +1,150 @@
+/**
+ * Hosts made of network namespaces, on a bridge in this process's namespace. Run it under scripts/isolate, as the
+ * test command does. A namespace has no name: it lives as long as a process that ends with this one.
+ */
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { output, owned, startProcess } from "./process.ts";
+
+const ip = (prefix, ...commands) => output([...prefix, "ip", "-batch", "-"], { input: commands.join("\n") });
+const nft = (prefix, rules) => output([...prefix, "nft", "-f", "-"], { input: rules });
+
+/** Making a bridge is atomic, so two networks never take the same number. */
+async function claimBridge() {
+  for (let number = 0; ; number++) {
+    try {
+      await ip([], `link add reins${number} type bridge`);
+      return number;
+    } catch (error) {
+      if (!error.stderr?.includes("File exists")) throw error;
+    }
+  }
+}
+
+/** A network. This process is on it too, as `self`. Closing it removes its hosts: end their processes first. */
+export async function createNetwork() {
+  const number = await claimBridge();
+  const bridge = `reins${number}`;
+  const self = { name: "self", address: `10.78.${number}.1`, prefix: [] };
+  const folder = mkdtempSync(join(tmpdir(), "reins-"));
+  const hostsFile = join(folder, "hosts");
+  const hosts = [];
+  const stack = new AsyncDisposableStack();
+  let lastHost = 1;
+  let lastCut = 0;
+  stack.defer(() => rmSync(folder, { recursive: true }));
+  stack.defer(() => ip([], `link del ${bridge}`));
+  // A bridge otherwise changes its MAC as hosts join, which stalls those that knew the old one.
+  const mac = `02:00:00:00:00:${number.toString(16)}`;
+  await ip([], `addr add ${self.address}/24 dev ${bridge}`, `link set ${bridge} address ${mac} up`);
+
+  const writeHostsFile = () => {
+    const lines = hosts.map(({ address, name, aliases }) => [address, name, ...aliases].join(" "));
+    writeFileSync(hostsFile, ["127.0.0.1 localhost", ...lines, ""].join("\n"));
+  };
+  writeHostsFile();
+
+  async function namespace(name) {
+    const script =
+      'mount --bind "$0" /etc/hosts && hostname "$1" && ip link set lo up && echo ready && exec cat';
+    const holder = stack.use(startProcess(["unshare", "-nmu", "sh", "-c", script, hostsFile, name]));
+    await holder.until(() => holder.lines[0].length);
+    // Entering a mount namespace would otherwise change the folder to its root.
+    return { pid: holder.pid, prefix: ["nsenter", "-n", "-m", "-u", "-t", String(holder.pid), "--wd=."] };
+  }
+
+  /** Joins a device to the bridge through wirefilter, since not every kernel has netem. */
+  async function joinSlowly(device, { delayMs = 0, jitterMs = 0, lossPercent = 0 }) {
+    const [near, far, stub] = ["a", "b", "s"].map((end) => device + end);
+    const socket = join(folder, device);
+    stack.defer(() => ip([], ...[near, far, stub].map((name) => `link del ${name}`)));
+    await ip(
+      [],
+      `link add ${stub} type bridge`,
+      `link set ${stub} up`,
+      `link set ${device} master ${stub} up`,
+      ...[near, far].map((tap) => `tuntap add ${tap} mode tap`),
+      `link set ${near} master ${stub} up`,
+      `link set ${far} master ${bridge} up`,
+    );
+    const carries = (run, tap) =>
+      run.until(async () => (await ip([], `link show ${tap}`)).match(/LOWER_UP/).length);
+    const hub = stack.use(startProcess(["vde_switch", "--hub", "--tap", near, "--sock", socket]));
+    await carries(hub, near);
+    const faults = ["-d", `${delayMs}+${jitterMs}`, "-l", String(lossPercent)];
+    await carries(stack.use(startProcess(["wirefilter", "-v", `${socket}:tap://${far}`, ...faults])), far);
+  }
+
+  /** Gives a router a private side with one host, which can dial out and cannot be dialled. */
+  async function behindNat(router, name) {
+    const inner = await namespace(name);
+    await ip(
+      router.prefix,
+      `link add inside type veth peer name eth0 netns ${inner.pid}`,
+      "addr add 192.168.77.1/24 dev inside",
+      "link set inside up",
+    );
+    await ip(
+      inner.prefix,
+      "addr add 192.168.77.2/24 dev eth0",
+      "link set eth0 up",
+      "route add default via 192.168.77.1",
+    );
+    await output([...router.prefix, "sh", "-c", "echo 1 > /proc/sys/net/ipv4/ip_forward"]);
+    await nft(
+      router.prefix,
+      `table ip nat {
+        chain out { type nat hook postrouting priority srcnat; oifname eth0 masquerade random; }
+        chain in { type filter hook forward priority 0; iifname eth0 ct state new drop; }
+      }`,
+    );
+    return inner;
+  }
+
+  /**
+   * Adds a host, which the others find by `name` and `aliases`. `delayMs`, `jitterMs` and `lossPercent` apply to each
+   * direction of its link. With `nat`, its `address` is its router's. Give it as `host` to `startProcess`,
+   * `startReins` or `startBrowser`, or put its `prefix` before a command.
+   */
+  async function addHost(name, { aliases = [], nat = false, ...faults } = {}) {
+    const index = ++lastHost;
+    const address = `10.78.${number}.${index}`;
+    const device = `r${number}h${index}`;
+    const outer = await namespace(name);
+    await ip([], `link add ${device} type veth peer name eth0 netns ${outer.pid}`);
+    stack.defer(() => ip([], `link del ${device}`));
+    if (Object.keys(faults).length > 0) await joinSlowly(device, faults);
+    else await ip([], `link set ${device} master ${bridge} up`);
+    // The default route is for Chromium, which offers no address without one. Nothing forwards behind it.
+    await ip(
+      outer.prefix,
+      `addr add ${address}/24 dev eth0`,
+      "link set eth0 up",
+      `route add default via ${self.address}`,
+    );
+    const { pid, prefix } = nat ? await behindNat(outer, name) : outer;
+    const host = { name, aliases, address, pid, prefix, edge: outer.prefix };
+    hosts.push(host);
+    writeHostsFile();
+    return host;
+  }
+
+  /**
+   * Drops what `from` sends to `to`, silently, in that direction alone; leave one undefined to mean everyone else.
+   * `only` narrows it in nftables' words, such as "meta l4proto udp". It resolves with a function that heals the cut.
+   */
+  async function cut(from, to, only = "") {
+    const table = `ip cut_${number}_${++lastCut}`;
+    const source = from ? from.address : `10.78.${number}.0/24`;
+    const receivers = (to ? [to] : [self, ...hosts]).filter((host) => host !== from);
+    const inEach = (rules) => Promise.all(receivers.map((host) => nft(host.edge ?? [], rules)));
+    const rule = `iifname != lo ip saddr ${source} ${only} drop`;
+    await inEach(`table ${table} { chain c { type filter hook prerouting priority raw; ${rule}; }; }`);
+    const heal = () => inEach(`add table ${table}; delete table ${table}`);
+    stack.defer(heal);
+    return heal;
+  }
+
+  return owned({ self, hosts, addHost, cut }, () => stack.disposeAsync());
+}
