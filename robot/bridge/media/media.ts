@@ -1,30 +1,18 @@
-// SKELETON: to be replaced by its owner, who lands the camera types first.
+import { Value } from "../../../lib/async/value.ts";
 import type { Channels } from "../channels/channels.ts";
 import type { BridgeContext } from "../context.ts";
+import type { Camera, Media, MediaOptions } from "./types.ts";
 
-export interface CameraOptions {
-  maxHz?: number;
-}
-
-export interface Camera {
-  send(picture: unknown): void;
-}
-
-export interface MediaOptions<Name extends string> {
-  cameras?: Record<Name, CameraOptions>;
-}
-
-export interface Media<Name extends string = string> {
-  cameras: Record<Name, Camera>;
-  /** Declares a camera while the bridge runs. */
-  addCamera(name: string, options?: CameraOptions): Camera;
-  close(): Promise<void>;
-}
+export type { Media, MediaOptions };
 
 export function startMedia<Name extends string>(
   _context: BridgeContext,
   _channels: Pick<Channels, "add">,
-  _options: MediaOptions<Name>,
+  options: MediaOptions<Name>,
 ): Media<Name> {
-  return { cameras: {} as Record<Name, Camera>, addCamera: () => ({ send() {} }), close: async () => {} };
+  const addCamera = (name: string): Camera => ({ name, options: {}, watched: new Value(false), send() {} });
+  const cameras = Object.fromEntries(
+    Object.keys(options.cameras ?? {}).map((name) => [name, addCamera(name)]),
+  );
+  return { cameras: cameras as Record<Name, Camera>, addCamera, close: async () => {} };
 }

@@ -1,1 +1,1 @@
-export type { Media } from "./media.ts";
+export type { CameraState, CameraView, Media, RoomState } from "./types.ts";

@@ -1,0 +1,36 @@
+/** Pixels in memory, row by row from the top. */
+export interface RawPicture {
+  /**
+   * One of rgb, bgr, rgba, bgra, gray8, gray16, depth16 (integers, 0 for no reading), depth32 (floats),
+   * yuyv, uyvy, nv12, nv21 and i420, or its name in ROS, such as bgr8, mono16, 32FC1 or yuv422.
+   */
+  format: string;
+  width: number;
+  height: number;
+  /** Bytes from one row to the next, where rows are padded. For a planar format, of the first plane. */
+  stride?: number;
+  /** For samples of 16 and 32 bits. */
+  bigEndian?: boolean;
+  data: Uint8Array;
+}
+
+/** One JPEG or PNG file, or one H.264 access unit in Annex B form. */
+export interface CodedPicture {
+  /** jpeg, png or h264, or the format of a ROS CompressedImage, such as "rgb8; jpeg compressed bgr8". */
+  format: string;
+  data: Uint8Array;
+}
+
+export type Picture = RawPicture | CodedPicture;
+
+/** Caps on a camera's track. A larger picture is scaled down, and keeps its shape. */
+export interface Caps {
+  /** 30 unless set. */
+  maxHz?: number;
+  /** 1920 unless set. */
+  maxWidth?: number;
+  /** 1920 unless set. */
+  maxHeight?: number;
+  /** Bits per second. Unless set it follows the size: 2,500,000 at 1280 × 720. */
+  maxBitrate?: number;
+}
