@@ -1,0 +1,76 @@
+import type { Twist } from "../../index.ts";
+import { type Place, type Point, wrapAngle } from "../map/grid.ts";
+import type { World } from "../map/world.ts";
+import { planPath } from "./planner.ts";
+
+const CRUISE_M_S = 0.7;
+const MAX_TURN_RAD_S = 1.2;
+const LOOK_AHEAD_M = 0.25;
+const ARRIVED_M = 0.08;
+
+export interface NavigatorEvents {
+  /** The way to the goal, or nothing once there is no goal. */
+  path(points: Point[]): void;
+  arrived(): void;
+}
+
+/** Takes one goal at a time, and steers along the path to it. */
+export class Navigator {
+  readonly #world: World;
+  readonly #events: NavigatorEvents;
+  #planning: AbortController | undefined;
+  #path: Point[] = [];
+
+  constructor(world: World, events: NavigatorEvents) {
+    this.#world = world;
+    this.#events = events;
+  }
+
+  get active(): boolean {
+    return this.#path.length > 0;
+  }
+
+  /** Resolves with the path's length in metres, once the robot is on its way. A goal that fails leaves none. */
+  async goTo(from: Place, goal: Point): Promise<number> {
+    this.cancel();
+    this.#planning = new AbortController();
+    const { signal } = this.#planning;
+    const path = await planPath(this.#world, from, goal, signal);
+    signal.throwIfAborted();
+    this.#path = [...path];
+    this.#events.path(path);
+    return path.reduce((sum, point, index) => sum + distance(point, path[index - 1] ?? point), 0);
+  }
+
+  /** Returns whether the robot was on its way. */
+  cancel(): boolean {
+    this.#planning?.abort(new Error("the goal was cancelled"));
+    this.#planning = undefined;
+    if (!this.active) return false;
+    this.#path = [];
+    this.#events.path([]);
+    return true;
+  }
+
+  /** What to ask of the base, or undefined with no goal. */
+  steer(place: Place): Twist | undefined {
+    const path = this.#path;
+    while (path.length > 1 && distance(place, path[0] as Point) < LOOK_AHEAD_M) path.shift();
+    const [target, goal] = [path[0], path.at(-1)];
+    if (!target || !goal) return undefined;
+    if (path.length === 1 && distance(place, goal) < ARRIVED_M) {
+      this.cancel();
+      this.#events.arrived();
+      return undefined;
+    }
+    const error = wrapAngle(Math.atan2(target.y - place.y, target.x - place.x) - place.yaw);
+    const speed = Math.min(CRUISE_M_S, 1.5 * distance(place, goal)) * Math.max(0, 1 - Math.abs(error));
+    // Strafing keeps the base on the path while it is still turning to face along it.
+    const wz = Math.max(-MAX_TURN_RAD_S, Math.min(MAX_TURN_RAD_S, 3 * error));
+    return { vx: speed * Math.cos(error), vy: speed * Math.sin(error), wz };
+  }
+}
+
+function distance(a: Point, b: Point): number {
+  return Math.hypot(a.x - b.x, a.y - b.y);
+}
