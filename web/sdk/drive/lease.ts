@@ -2,6 +2,7 @@ import { toBinary } from "@bufbuild/protobuf";
 import { type Client, Code, ConnectError } from "@connectrpc/connect";
 import { every, onAbort } from "../../../lib/async/lifetime.ts";
 import { follow, type Value } from "../../../lib/async/value.ts";
+import { BEACON_TOPIC, DRIVE_TOPIC, HEARTBEAT_MS } from "../../../lib/drive/protocol.ts";
 import {
   type Beacon,
   BeaconSchema,
@@ -19,8 +20,6 @@ import type { Intent } from "./intent.ts";
 import { Pilot } from "./pilot.ts";
 import type { Cause, Control, Feedback, TakeOptions } from "./types.ts";
 
-/** A sixth of the lease's lifetime, and still enough in a hidden tab, whose timers fire once a second. */
-const HEARTBEAT_MS = 500;
 const CONTESTS = { ask: Contest.ASK, take: Contest.TAKE };
 
 export interface LeaseParts {
@@ -66,6 +65,7 @@ export function askForLease(parts: LeaseParts, offer: DriveOffer, options: TakeO
   );
   dial(teleop.drive, { signal }, (line) => {
     let pilot: Pilot | undefined;
+    let askedBy: string | undefined;
     let beatMs = performance.now();
     // Beacons prompt it too, since a browser may all but stop the timers of a tab that is long hidden.
     const beat = (): void => {
@@ -80,18 +80,22 @@ export function askForLease(parts: LeaseParts, offer: DriveOffer, options: TakeO
       feedback.set(pilot.feedback);
       if (control.get().state !== "asking") return;
       intent.enable(true);
-      control.set({ state: "driving" });
+      control.set({ state: "driving", askedBy });
     };
     const fly = (generation: bigint): Pilot => {
       const flying = new Pilot({
         generation,
         intent,
         maxAgeMs: offer.maxAgeMs,
+        watchdogMs: offer.watchdogMs,
         now: () => performance.now(),
         shown: () => media.shown(),
         send: (value, path) => {
           if (path === "hub" || !packets.up.get()) return line.send({ message: { case: "command", value } });
-          packets.send("drive", toBinary(CommandSchema, value), { to: [BRIDGE_IDENTITY], reliable: false });
+          packets.send(DRIVE_TOPIC, toBinary(CommandSchema, value), {
+            to: [BRIDGE_IDENTITY],
+            reliable: false,
+          });
         },
       });
       follow(intent.twist, signal, () => flying.send());
@@ -100,14 +104,19 @@ export function askForLease(parts: LeaseParts, offer: DriveOffer, options: TakeO
         flying.send();
         if (flying.feedback?.cause?.code !== feedback.get()?.cause?.code) feedback.set(flying.feedback);
       });
-      fromRobot(packets, "beacon", BeaconSchema, signal, (beacon) => hear(beacon, "webrtc"));
+      fromRobot(packets, BEACON_TOPIC, BeaconSchema, signal, (beacon) => hear(beacon, "webrtc"));
       return flying;
     };
 
+    const setAsker = (name: string | undefined): void => {
+      askedBy = name;
+      if (control.get().state === "driving") control.set({ state: "driving", askedBy });
+    };
+
     answer = (give) => {
-      if (control.get().state !== "driving") return;
+      if (askedBy === undefined) return;
       line.send({ message: { case: "handover", value: { give } } });
-      control.set({ state: "driving" });
+      setAsker(undefined);
     };
     const blind = options.blind ?? !context.manifest.get().media?.cameras.length;
     const contest = options.contest && CONTESTS[options.contest];
@@ -118,9 +127,8 @@ export function askForLease(parts: LeaseParts, offer: DriveOffer, options: TakeO
       if (message.case === "granted") pilot ??= fly(message.value.generation);
       if (message.case === "beacon") hear(message.value, "hub");
       if (message.case === "waitingFor") control.set({ state: "asking", holder: message.value.name });
-      if (message.case === "askedBy" && control.get().state === "driving") {
-        control.set({ state: "driving", askedBy: message.value.name || undefined });
-      }
+      if (message.case === "askedBy") setAsker(message.value.name);
+      if (message.case === "noLongerAskedBy") setAsker(undefined);
       if (message.case === "ended") end({ code: message.value.code, message: message.value.message });
     };
   }).then(() => lose("the hub ended the call"), lose);

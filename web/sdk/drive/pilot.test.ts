@@ -13,6 +13,7 @@ function setUp() {
   const pilot = new Pilot({
     generation: 7n,
     maxAgeMs: 500,
+    watchdogMs: 300,
     intent,
     now: () => world.nowMs,
     shown: () => world.frame,
@@ -140,6 +141,16 @@ test.each([
   expect(vx()).toBe(speed);
 });
 
+test("only neutrals go out once beacons have been missing for the watchdog's window", () => {
+  const { world, hear, vx, input } = setUp();
+  hear();
+  input.set(AHEAD);
+  world.nowMs += 299;
+  expect(vx()).toBe(0.5);
+  world.nowMs += 1;
+  expect(vx()).toBe(0);
+});
+
 test("commands go through the SFU only while beacons come through it", () => {
   const { hear, next } = setUp();
   hear({ clockMs: 1 });
@@ -166,7 +177,7 @@ test("the round trip leaves out the wait for a beacon, and a repeated answer", (
   const { hear, next, pilot } = setUp();
   hear();
   const lastSequence = next().sequence;
-  hear({ lastSequence, lastSequenceAgeMs: 38 });
-  hear({ lastSequence, lastSequenceAgeMs: 38 });
+  hear({ lastSequence, heldMs: 38 });
+  hear({ lastSequence, heldMs: 38 });
   expect(pilot.feedback.roundTripMs).toBe(12);
 });

@@ -1,11 +1,10 @@
 import { create, type MessageInitShape } from "@bufbuild/protobuf";
+import { RESUME_MS } from "../../../lib/drive/protocol.ts";
 import { type Beacon, type Command, CommandSchema } from "../../../lib/gen/reins/v1/drive_pb.ts";
 import { type Intent, NEUTRAL } from "./intent.ts";
 import { RoundTrip } from "./round-trip.ts";
 import type { Cause, Feedback } from "./types.ts";
 
-/** A path that brings no beacon for this long is lost. The robot too wants a neutral after such a gap. */
-const LOST_MS = 1000;
 /** Three beacons in a row are missing. */
 const QUIET_MS = 170;
 
@@ -14,6 +13,7 @@ type Action = MessageInitShape<typeof CommandSchema>["action"];
 export interface PilotOptions {
   generation: bigint;
   maxAgeMs: number;
+  watchdogMs: number;
   intent: Intent;
   now(): number;
   shown(): { camera: string; captureMs: number } | undefined;
@@ -57,7 +57,7 @@ export class Pilot {
     this.#dropStaleIntent();
     this.#beacon = beacon;
     this.#heardMs = now();
-    this.#roundTrip.answered(beacon.lastSequence, beacon.lastSequenceAgeMs, now());
+    this.#roundTrip.answered(beacon.lastSequence, beacon.heldMs, now());
     const newEpoch = beacon.epoch !== last?.epoch;
     const newDemand = beacon.needsNeutral !== last?.needsNeutral;
     if (beacon.needsNeutral && (newEpoch || newDemand)) intent.interrupt();
@@ -66,20 +66,21 @@ export class Pilot {
 
   /** Call it on every change of intent, and at the robot's rate. */
   send(): void {
-    const { intent } = this.#options;
+    const { intent, now, watchdogMs } = this.#options;
     if (!this.#beacon) return;
     this.#dropStaleIntent();
-    const { needsNeutral } = this.#beacon;
-    const twist = needsNeutral ? NEUTRAL : intent.twist.get();
-    this.#roundTrip.sent(this.#emit(undefined, { case: "twist", value: twist }), this.#options.now());
-    if (needsNeutral) return;
+    // With no word from the robot, a link that is cut one way only must not keep it moving.
+    const neutralOnly = this.#beacon.needsNeutral || now() - this.#heardMs >= watchdogMs;
+    const twist = neutralOnly ? NEUTRAL : intent.twist.get();
+    this.#roundTrip.sent(this.#emit(undefined, { case: "twist", value: twist }), now());
+    if (neutralOnly) return;
     for (const [name, values] of intent.streams.get()) {
       this.#emit(name, { case: "stream", value: { name, values } });
     }
   }
 
   get #path(): Feedback["path"] {
-    return this.#options.now() - this.#heardOnSfuMs < LOST_MS ? "webrtc" : "hub";
+    return this.#options.now() - this.#heardOnSfuMs < RESUME_MS ? "webrtc" : "hub";
   }
 
   /** A press may wait one round trip for the robot to take the neutral. Any longer, and it would surprise. */
@@ -88,7 +89,7 @@ export class Pilot {
     if (intent.idle || !this.#beacon?.needsNeutral) this.#heldBackMs = undefined;
     else this.#heldBackMs ??= now();
     const waitedMs = now() - (this.#heldBackMs ?? now());
-    if (!intent.idle && (waitedMs > maxAgeMs || now() - this.#heardMs >= LOST_MS)) intent.interrupt();
+    if (!intent.idle && (waitedMs > maxAgeMs || now() - this.#heardMs >= RESUME_MS)) intent.interrupt();
   }
 
   #emit(stream: string | undefined, action: Action): number {

@@ -1,6 +1,7 @@
 import { create, toBinary } from "@bufbuild/protobuf";
 import { after, within } from "../../../lib/async/lifetime.ts";
 import { Value } from "../../../lib/async/value.ts";
+import { STOP_TOPIC } from "../../../lib/drive/protocol.ts";
 import { StopPacketSchema } from "../../../lib/gen/reins/v1/drive_pb.ts";
 import { reasonOf } from "../../../lib/rpc/redial.ts";
 import { BRIDGE_IDENTITY } from "../../../lib/sfu/identity.ts";
@@ -41,11 +42,11 @@ export class Stops {
     let reason = "the robot did not answer";
     const fail = (): void => report({ emergency, state: "failed", reason });
 
-    fromRobot(this.#packets, "stop", StopPacketSchema, listening.signal, (answer) => {
+    fromRobot(this.#packets, STOP_TOPIC, StopPacketSchema, listening.signal, (answer) => {
       if (answer.id === id) confirm();
     });
     const packet = toBinary(StopPacketSchema, create(StopPacketSchema, { emergency, id }));
-    const bySfu = this.#packets.send("stop", packet, { to: [BRIDGE_IDENTITY], reliable: true });
+    const bySfu = this.#packets.send(STOP_TOPIC, packet, { to: [BRIDGE_IDENTITY], reliable: true });
     this.#call(emergency).then(confirm, async (error: unknown) => {
       reason = reasonOf(error);
       if (!(await bySfu)) fail();
