@@ -111,8 +111,10 @@ export class BlackBox {
     }
     const segment = await this.#segment();
     let total = this.#files.reduce((sum, file) => sum + file.bytes, segment.bytes + bytes);
-    for (let oldest; total > maxBytes && (oldest = this.#files.shift()); total -= oldest.bytes)
-      await rm(oldest.path, { force: true });
+    while (total > maxBytes && this.#files[0]) {
+      await rm(this.#files[0].path, { force: true });
+      total -= this.#files.shift()?.bytes ?? 0;
+    }
     await segment.append(entries.slice(0, count));
     entries.splice(0, count);
     if (segment.bytes >= segmentBytes) await this.#finish();

@@ -77,10 +77,10 @@ export class Segment {
         builder.writeMessage({ channelId, sequence: 0, logTime: timeNs, publishTime: timeNs, data });
       }
     });
-    const times = entries.map(({ timeNs }) => timeNs);
+    const times = BigInt64Array.from(entries, ({ timeNs }) => timeNs).sort();
     const chunk = {
-      messageStartTime: times.reduce((a, b) => (a < b ? a : b)),
-      messageEndTime: times.reduce((a, b) => (a > b ? a : b)),
+      messageStartTime: times.at(0) ?? 0n,
+      messageEndTime: times.at(-1) ?? 0n,
       uncompressedSize: BigInt(records.length),
       uncompressedCrc: crc32(records),
       compression: "zstd",

@@ -34,7 +34,7 @@ export function parseLcm(text: string, file: string): LcmStructs {
       continue;
     }
     tokens.expect("struct");
-    const name = qualify(tokens.take(DOTTED_NAME, "the struct's name"), prefix);
+    const name = prefix + tokens.take(NAME, "the struct's name");
     if (structs.has(name)) tokens.fail(`${name} is defined twice`);
     structs.set(name, readMembers(tokens, prefix));
   }
