@@ -1,8 +1,8 @@
-// SKELETON: to be replaced by its owner.
 import type { RobotContext } from "../context.ts";
+import type { Api } from "./types.ts";
 
-export type Api = object;
+export type { Api };
 
 export function startApi(_context: RobotContext): Api {
-  return {};
+  return {} as Api;
 }

@@ -1,1 +1,1 @@
-export type { Api } from "./api.ts";
+export type { Api, ApiMethod } from "./types.ts";

@@ -1,0 +1,83 @@
+import { once } from "node:events";
+import { connect, type Socket } from "node:net";
+import { pause, within } from "../../../lib/async/lifetime.ts";
+import { MAX_REPLY_BYTES, readLines } from "../../../lib/jsonrpc/lines.ts";
+import { errorOf, readReply, requestLine } from "../../../lib/jsonrpc/messages.ts";
+import { unixAddress } from "../../../lib/jsonrpc/unix.ts";
+import type { Twist } from "../../index.ts";
+import type { OpenMotors } from "../adapter.ts";
+
+const REDIAL_MS = 250;
+const FLUSH_MS = 500;
+
+/**
+ * Sends each output as `robot.move` to a daemon's unix socket. A zero goes at once. Motion goes only
+ * when the daemon has answered all before it, so one that stalls finds no backlog of old commands.
+ */
+export const openJsonRpcMotors: OpenMotors = async (path, { signal, watchdogMs, warn }) => {
+  const life = within(signal);
+  let socket: Socket | undefined;
+  let sentId = 0;
+  let unanswered: { id: number; zero: boolean; sentMs: number } | undefined;
+  let held: { twist: Twist; atMs: number } | undefined;
+  /** The newest output is a zero that no daemon has answered. */
+  let owedZero: Twist | undefined;
+
+  function send({ vx, vy, wz }: Twist): void {
+    if (!socket) return;
+    unanswered = { id: ++sentId, zero: !vx && !vy && !wz, sentMs: unanswered?.sentMs ?? performance.now() };
+    socket.write(`${requestLine(sentId, "robot.move", { vx, vy, wz })}\n`);
+  }
+
+  function onLine(line: string): void {
+    const reply = readReply(line);
+    if (!unanswered || reply.id !== unanswered.id) return;
+    warn(reply.error ? `the daemon refuses robot.move: ${errorOf(reply)?.rawMessage}` : "");
+    if (unanswered.zero) owedZero = undefined;
+    unanswered = undefined;
+    if (held && performance.now() - held.atMs < watchdogMs) send(held.twist);
+    held = undefined;
+  }
+
+  async function talk(onConnect: () => void): Promise<void> {
+    using address = unixAddress(path);
+    const dialled = connect(address.path);
+    await once(dialled, "connect");
+    if (life.signal.aborted) return void dialled.destroy();
+    socket = dialled;
+    warn("");
+    if (owedZero) send(owedZero);
+    onConnect();
+    for await (const line of readLines(dialled, MAX_REPLY_BYTES)) onLine(line);
+  }
+
+  async function keepTalking(onTried: () => void): Promise<void> {
+    while (!life.signal.aborted) {
+      await talk(onTried).catch(() => {});
+      socket = unanswered = held = undefined;
+      if (!life.signal.aborted) warn(`no daemon listens on ${path}`);
+      onTried();
+      await pause(REDIAL_MS, life.signal);
+    }
+  }
+
+  await new Promise<void>((resolve) => void keepTalking(resolve));
+  return {
+    write(twist) {
+      const zero = !twist.vx && !twist.vy && !twist.wz;
+      owedZero = zero ? twist : undefined;
+      held = undefined;
+      if (!unanswered || (zero && !unanswered.zero)) return send(twist);
+      held = { twist, atMs: performance.now() };
+      if (held.atMs - unanswered.sentMs > watchdogMs)
+        warn(`the daemon on ${path} does not answer robot.move`);
+    },
+    async close() {
+      life.abort();
+      const last = socket;
+      if (!last) return;
+      await new Promise<void>((resolve) => last.setTimeout(FLUSH_MS, resolve).once("close", resolve).end());
+      last.destroy();
+    },
+  };
+};

@@ -1,0 +1,85 @@
+import { create, type DescMessage, type JsonObject, type MessageInitShape } from "@bufbuild/protobuf";
+import { durationFromMs } from "@bufbuild/protobuf/wkt";
+import { Code, ConnectError, type ServiceImpl } from "@connectrpc/connect";
+import type { RobotService } from "../../../lib/gen/reins/robot/v1/robot_pb.ts";
+import type { AuthenticateRequest, SystemService } from "../../../lib/gen/reins/robot/v1/system_pb.ts";
+import { type ApiMethod, BRIDGE, jsonOf } from "../../../lib/jsonrpc/methods.ts";
+import { paramsAs, type Request } from "../../../lib/jsonrpc/request.ts";
+import { gate } from "../../../lib/permit/gate.ts";
+import { VERSION } from "../../../lib/state/package.ts";
+import type { Peer, Pipe } from "./pipe.ts";
+
+type Methods = Partial<ServiceImpl<typeof SystemService> & ServiceImpl<typeof RobotService>>;
+
+/** Answers a method that needs no daemon. The gate has let it through. */
+export async function answerOnBridge(pipe: Pipe, peer: Peer, request: Request): Promise<JsonObject> {
+  const { localName, input, output } = (pipe.methods.get(request.method) as ApiMethod).desc;
+  const answer = methodsFor(pipe, peer)[localName as keyof Methods] as (params: unknown) => unknown;
+  // Nothing that comes with a stop may keep it from happening.
+  const result = await answer(input.fields.length > 0 ? paramsAs(input, request.params) : {});
+  return jsonOf(output, result as MessageInitShape<DescMessage>);
+}
+
+function methodsFor(pipe: Pipe, peer: Peer): Methods {
+  const { context, teleop } = pipe;
+  return {
+    hello: () => ({
+      robot: context.id,
+      version: VERSION,
+      methods: [...pipe.methods.values()]
+        .filter((method) => isOpenTo(pipe, peer, method))
+        .map(({ name, notification, permit, desc }) => ({
+          name,
+          notification,
+          moves: permit.moves,
+          params: jsonOf(desc.input, create(desc.input)),
+        })),
+    }),
+    authenticate: (request) => authenticate(pipe, peer, request),
+    pairingPin: () => ({ pin: context.pin.digits }),
+    async setPairingPin({ pin }) {
+      await pipe.setPin(sixDigits(pin));
+      return {};
+    },
+    clearPinAttempts() {
+      context.pin.clearGuesses();
+      return {};
+    },
+    stop() {
+      teleop.stop(peer.identity()?.name ?? "");
+      return {};
+    },
+    move({ vx, vy, wz }) {
+      if (!context.manifest.get().drive)
+        throw new ConnectError("this robot has no drive", Code.Unimplemented);
+      teleop.local({ vx, vy, wz });
+      return {};
+    },
+    remoteSessionActive: () => ({ active: context.hubs.some(({ sessions }) => sessions.get().size > 0) }),
+  };
+}
+
+function isOpenTo({ daemons }: Pipe, peer: Peer, { daemon, permit }: ApiMethod): boolean {
+  try {
+    gate(permit, peer.transport, peer.identity());
+  } catch {
+    return false;
+  }
+  return permit.role !== "anyone" && (daemon === BRIDGE || daemons.has(daemon));
+}
+
+/** Where a hub or a file's mode has let the caller in already, no PIN is judged, so none can be guessed. */
+function authenticate({ context }: Pipe, peer: Peer, { pin }: AuthenticateRequest) {
+  if (!peer.admit) return { authenticated: peer.identity() !== undefined };
+  const { id, attemptsRemaining, waitMs } = context.pin.check(sixDigits(pin), peer.transport);
+  context.audit("sign_in", { authenticated: id !== undefined, by: "pin", source: peer.transport });
+  if (!id) return { attemptsRemaining, retryAfter: waitMs ? durationFromMs(waitMs) : undefined };
+  peer.admit(id);
+  return { authenticated: true };
+}
+
+function sixDigits(typed: string): string {
+  const pin = typed.replace(/[\s-]/g, "");
+  if (!/^\d{6}$/.test(pin)) throw new ConnectError("a PIN is six digits", Code.InvalidArgument);
+  return pin;
+}

@@ -1,0 +1,127 @@
+import { Code, ConnectError } from "@connectrpc/connect";
+import { within } from "../../../lib/async/lifetime.ts";
+import { Lane } from "../../../lib/gen/reins/v1/pipe_pb.ts";
+import { CANCEL, errorLine, resultLine } from "../../../lib/jsonrpc/messages.ts";
+import { type ApiMethod, BRIDGE, HUB_METHODS, noSuchMethod } from "../../../lib/jsonrpc/methods.ts";
+import { cancelledId, parseRequest, type Request } from "../../../lib/jsonrpc/request.ts";
+import { gate, type Permit, refusal } from "../../../lib/permit/gate.ts";
+import { reasonOf } from "../../../lib/rpc/redial.ts";
+import { answerOnBridge } from "./bridge-methods.ts";
+import { Connections } from "./daemons.ts";
+import { daemonNamed, type Peer, type Pipe } from "./pipe.ts";
+
+/** Answers that wait for a caller who writes and does not read. One more ends the conversation. */
+const MAX_UNSENT = 1024;
+/** A move that has waited this long for its daemon is no longer what its caller wants. */
+const MAX_MOVE_WAIT_MS = 5000;
+
+/** One caller's JSON-RPC, over any transport: each line passes the gate, then goes to the bridge or a daemon. */
+export class Conversation {
+  /** Abort it to end the conversation. */
+  readonly life: AbortController;
+  readonly #pipe: Pipe;
+  readonly #peer: Peer;
+  readonly #connections: Connections;
+  #unsent = 0;
+  #answering = 0;
+
+  constructor(pipe: Pipe, peer: Peer, signal: AbortSignal) {
+    this.life = within(signal, pipe.signal);
+    this.#pipe = pipe;
+    this.#peer = peer;
+    this.#connections = new Connections((line) => this.#send(line), this.life.signal);
+  }
+
+  /** Every call has been answered, and no stream is open. */
+  get idle(): boolean {
+    return this.#unsent + this.#answering === 0 && this.#connections.idle;
+  }
+
+  receive(text: string): void {
+    if (this.life.signal.aborted) return;
+    let request: Request | undefined;
+    try {
+      request = parseRequest(text);
+      this.#route(request);
+    } catch (error) {
+      void this.#send(errorLine(request?.id, error));
+    }
+  }
+
+  #route(request: Request): void {
+    const { id, line } = request;
+    if (request.method === CANCEL) {
+      return this.#answer(request, () => this.#connections.cancel(cancelledId(request)));
+    }
+    const method = this.#pipe.methods.get(request.method);
+    const known = method ?? HUB_METHODS.get(request.method);
+    if (known) this.#gate(known.permit);
+    else if (!this.#peer.identity()) this.#refuse(request.method, "sign in first", Code.Unauthenticated);
+    if (!method) throw noSuchMethod(request.method);
+    if (method.daemon === BRIDGE) {
+      return this.#answer(request, () => answerOnBridge(this.#pipe, this.#peer, request));
+    }
+    if (id === undefined && method.lane !== Lane.PROMPT) {
+      throw new ConnectError(`${method.name} takes time, so its request needs an id`, Code.InvalidArgument);
+    }
+    const lastCheck = method.permit.moves ? this.#stillWanted(method) : undefined;
+    this.#connections.send(daemonNamed(this.#pipe, method.daemon), method.lane, { id, line, lastCheck });
+  }
+
+  /** Whoever is on the robot or beside it has no session, and needs no lease. The latch binds everyone. */
+  #gate(permit: Permit): void {
+    const identity = this.#peer.identity();
+    const { holdsLease, latched } = this.#pipe.teleop.motion(identity?.id ?? "");
+    try {
+      gate(permit, this.#peer.transport, identity, {
+        holdsLease: holdsLease || identity?.id === undefined,
+        latched,
+      });
+    } catch (error) {
+      this.#audit(permit.method, error);
+      throw error;
+    }
+  }
+
+  #stillWanted({ name, permit }: ApiMethod): () => void {
+    const { now, driveState } = this.#pipe.context;
+    const askedMs = now();
+    const epoch = driveState.get()?.epoch;
+    return () => {
+      this.#gate(permit);
+      if (driveState.get()?.epoch !== epoch) this.#refuse(name, "the robot was stopped while it waited");
+      if (now() - askedMs > MAX_MOVE_WAIT_MS) {
+        this.#refuse(name, `it waited more than ${MAX_MOVE_WAIT_MS / 1000} s for the call before it`);
+      }
+    };
+  }
+
+  #refuse(method: string, reason: string, code?: Code): never {
+    const error = refusal({ method }, this.#peer.transport, reason, code);
+    this.#audit(method, error);
+    throw error;
+  }
+
+  #audit(method: string, error: unknown): void {
+    const facts = { method, transport: this.#peer.transport, name: this.#peer.identity()?.name };
+    this.#pipe.context.audit("refusal", { ...facts, reason: reasonOf(error) });
+  }
+
+  #answer({ id }: Request, work: () => unknown): void {
+    this.#answering++;
+    void Promise.try(work)
+      .then(
+        (result) => (id === undefined ? undefined : this.#send(resultLine(id, result))),
+        (error: unknown) => this.#send(errorLine(id, error)),
+      )
+      .finally(() => this.#answering--);
+  }
+
+  async #send(line: string): Promise<void> {
+    if (++this.#unsent > MAX_UNSENT) {
+      this.life.abort(new ConnectError(`the caller is ${MAX_UNSENT} answers behind`, Code.ResourceExhausted));
+    }
+    if (!this.life.signal.aborted) await this.#peer.send(line);
+    this.#unsent--;
+  }
+}

@@ -1,0 +1,42 @@
+import { Code, ConnectError } from "@connectrpc/connect";
+import type { TransportName } from "../../../lib/gen/permits.ts";
+import type { ApiMethod } from "../../../lib/jsonrpc/methods.ts";
+import type { Holder } from "../../../lib/permit/gate.ts";
+import type { BridgeContext } from "../context.ts";
+import type { Teleop } from "../teleop/teleop.ts";
+import type { Daemon } from "./lane.ts";
+
+/** What every caller of one robot's API shares. */
+export interface Pipe {
+  context: BridgeContext;
+  teleop: Teleop;
+  /** The standard API and the robot's own, by JSON-RPC name. */
+  methods: ReadonlyMap<string, ApiMethod>;
+  daemons: ReadonlyMap<string, Daemon>;
+  setPin(pin: string): Promise<void>;
+  /** Aborts when the API closes. */
+  signal: AbortSignal;
+}
+
+export interface Identity extends Holder {
+  /** A session's id. Those who are on the robot or beside it have none. */
+  id?: string;
+  name: string;
+}
+
+/** One caller, as its transport knows it. */
+export interface Peer {
+  transport: TransportName;
+  /** Asked for every call. Undefined while it has not signed in. */
+  identity(): Identity | undefined;
+  /** For a transport that has a PIN gate of its own: the caller has given the PIN that has this id. */
+  admit?(pinId: string): void;
+  /** Resolves when the transport can take another line. */
+  send(line: string): Promise<unknown>;
+}
+
+export function daemonNamed({ daemons }: Pick<Pipe, "daemons">, name: string): Daemon {
+  const daemon = daemons.get(name);
+  if (!daemon) throw new ConnectError(`this robot has no daemon "${name}"`, Code.Unimplemented);
+  return daemon;
+}
