@@ -88,7 +88,11 @@ export async function startHub(options: HubOptions): Promise<RunningHub> {
 
   const { valkey } = options;
   const store = valkey
-    ? (await import("../lib/store/valkey-store.ts")).valkeyStore(valkey, log, signal)
+    ? (await import("../lib/store/valkey-store.ts")).valkeyStore(
+        withPassword(valkey, secrets.valkey),
+        log,
+        signal,
+      )
     : localStore(state);
   const privatePort = options.privatePort || (port === 0 ? await getPort() : DEFAULT_PRIVATE_PORT);
   const address = `http://${inUrl(options.advertise ?? host ?? hostname())}:${privatePort}`;
@@ -152,6 +156,15 @@ export async function startHub(options: HubOptions): Promise<RunningHub> {
     if (valkey) await pause(DRAIN_MS, signal);
   };
   return { url, tokens, drain, close: () => parts.disposeAsync() };
+}
+
+function withPassword(valkey: string, password: string): string {
+  const url = URL.parse(valkey);
+  if (url?.protocol !== "redis:" && url?.protocol !== "rediss:") {
+    throw new Error("--valkey takes an address that starts with redis:// or rediss://");
+  }
+  if (url.username && !url.password) url.password = password;
+  return url.href;
 }
 
 function inUrl(host: string): string {

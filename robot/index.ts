@@ -1,4 +1,5 @@
 /** The library: `import { bridge } from "reins"`. */
+export * from "./bridge/api/public.ts";
 export { bridge, type Robot, startBridge } from "./bridge/bridge.ts";
 export * from "./bridge/channels/public.ts";
 export type { Consent, Guest } from "./bridge/link/guests.ts";

@@ -26,7 +26,7 @@ const KeyEntry = z.strictObject({
 
 const AuthFile = z.strictObject({
   version: z.literal("1"),
-  keys: z.preprocess((keys) => keys || {}, z.record(z.string().min(1).max(64), KeyEntry)),
+  keys: z.preprocess((keys) => keys || {}, z.record(z.string().min(1).max(64), KeyEntry)).default({}),
 });
 
 export type KeyEntry = z.infer<typeof KeyEntry> & { name: string };
@@ -79,8 +79,10 @@ export function removeKey(path: string, name: string): void {
 
 /** The failsafe schema reads every scalar as text, so a robot named 007 or "no" keeps its name. */
 function readDocument(path: string): Document {
-  const text = readText(path);
-  const document = parseDocument(text?.trim() ? text : NEW_FILE, { schema: "failsafe" });
+  const text = readText(path) ?? "";
+  const document = parseDocument(text, { schema: "failsafe" });
+  if (document.contents === null)
+    return parseDocument(`${text}\n${NEW_FILE}`.trimStart(), { schema: "failsafe" });
   const [error] = document.errors;
   if (error) throw new Error(`${path}: ${error.message}`);
   return document;

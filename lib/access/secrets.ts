@@ -13,6 +13,8 @@ const Secrets = z.object({
   /** What one service shows another. */
   internal: secret,
   livekit: secret,
+  /** The password for a Valkey URL that has a user and none of its own. */
+  valkey: secret,
 });
 
 export type Secrets = z.infer<typeof Secrets>;
@@ -34,7 +36,8 @@ export function hubSecrets(stateDir: string): Secrets {
   const found = readJson(path, Secrets);
   if (found) return found;
   const draft = `${path}.${randomSecret(6)}`;
-  writeJson(draft, { version: 1, token: randomSecret(), internal: randomSecret(), livekit: randomSecret() });
+  const [token, internal, livekit, valkey] = Array.from({ length: 4 }, () => randomSecret());
+  writeJson(draft, { version: 1, token, internal, livekit, valkey });
   try {
     linkSync(draft, path);
   } catch (error) {

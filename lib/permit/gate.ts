@@ -78,5 +78,5 @@ export function refusal(
 }
 
 function includes(held: Role, least: Role): boolean {
-  return held === Role.ROBOT || least === Role.ROBOT ? held === least : held >= least;
+  return least === Role.ROBOT ? held === least : held >= least && held <= Role.ADMIN;
 }

@@ -31,6 +31,7 @@ export interface Robot<C extends ChannelDeclarations = ChannelDeclarations, Came
   readonly pin: string;
   readonly channels: Ports<C>;
   readonly addChannel: Channels["add"];
+  readonly tapChannel: Channels["tap"];
   readonly drive: Drive;
   /** Everyone who can see, hear or drive the robot now. */
   readonly audience: ReadonlyValue<Guest[]>;
@@ -149,6 +150,7 @@ export async function startBridge<
     },
     channels: channels.ports,
     addChannel: channels.add,
+    tapChannel: channels.tap,
     drive: teleop,
     audience,
     ready,

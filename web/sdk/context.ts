@@ -14,6 +14,7 @@ export interface RobotContext {
   /** The hub's address, with no slash at the end. */
   url: string;
   session: Session;
+  token: string;
   /** Tells this page from others of the same session. */
   viewerId: string;
   /** Calls with the session's token, about this robot. */

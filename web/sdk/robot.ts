@@ -44,7 +44,7 @@ export interface Robot {
 }
 
 export async function openRobot(
-  address: HubAddress & { session: Session },
+  address: HubAddress & { session: Session; token: string },
   options: OpenOptions = {},
 ): Promise<Robot> {
   const life = options.signal ? within(options.signal) : new AbortController();
@@ -88,12 +88,13 @@ export async function openRobot(
   });
 
   const { id } = manifest.get();
-  const { url, session } = address;
+  const { url, session, token } = address;
   const transport = hubTransport({ ...address, robot: id });
   const context: RobotContext = {
     id,
     url,
     session,
+    token,
     viewerId,
     transport,
     signal,

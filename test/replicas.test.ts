@@ -1,0 +1,110 @@
+import { Code } from "@connectrpc/connect";
+import { expect, test } from "@jest/globals";
+import { addKey, authFilePath } from "../lib/access/auth-file.ts";
+import { AuthService } from "../lib/gen/reins/v1/auth_pb.ts";
+import { SignallingService } from "../lib/gen/reins/v1/signalling_pb.ts";
+import { TeleopService } from "../lib/gen/reins/v1/teleop_pb.ts";
+import { SERVICE_NAMES } from "../lib/hub/service.ts";
+import { bridge } from "../robot/index.ts";
+import { connect, signIn } from "../web/sdk/index.ts";
+import { defer, tempFolder, testSignal } from "./support/cleanup.ts";
+import { eventually } from "./support/eventually.ts";
+import { startTestHub } from "./support/rig.ts";
+import { startValkey } from "./support/valkey.ts";
+
+/** Two replicas of each service, which meet through a real Valkey. The robot is on the first router; `far` is the second. */
+async function startCluster() {
+  const valkey = await startValkey();
+  const state = tempFolder();
+  const [robotKey, key] = ["robot", "admin"].map((role) =>
+    addKey(authFilePath(state), { name: role, role, robots: ["rover"] }),
+  );
+  const start = (service) => startTestHub({ state, service, valkey: valkey.url });
+  const replicas = {};
+  for (const service of SERVICE_NAMES) replicas[service] = [await start(service), await start(service)];
+  const [near, far] = replicas.router;
+  for (const { url } of replicas.router)
+    await eventually(async () => expect((await fetch(`${url}/readyz`)).ok).toBe(true));
+  const outputs = [];
+  const drive = (_twist, cause) => outputs.push(cause);
+  const robot = await bridge({
+    id: "rover",
+    state: tempFolder(),
+    hubs: [{ url: near.url, key: robotKey }],
+    pin: "everywhere",
+    drive,
+  });
+  defer(() => robot.close());
+  return { valkey, replicas, start, near, far, robot, key, outputs };
+}
+
+test("a session from one router works on the other, and ending it cuts both", async () => {
+  const { near, far, robot, key } = await startCluster();
+  const { token, session } = await signIn({ url: far.url, pin: robot.pin });
+  const pages = await Promise.all(
+    [near, far].map(({ url }) => connect({ url, token, signal: testSignal() })),
+  );
+  await near.client(AuthService, key).endSession({ sessionId: session.id });
+  await eventually(() => expect(pages.map((page) => page.link.get().signedOut)).toEqual([true, true]));
+});
+
+test("an ended session stays ended when Valkey and every service that knew of it restart", async () => {
+  const { valkey, replicas, start, far, robot } = await startCluster();
+  const [kept, ended] = [
+    await signIn({ url: far.url, pin: robot.pin }),
+    await signIn({ url: far.url, pin: robot.pin }),
+  ];
+  await ended.endSession();
+  await valkey.kill();
+  await Promise.all(replicas["session-auth"].map((replica) => replica.close()));
+  await valkey.start();
+  await start("session-auth");
+  const router = await start("router");
+  await eventually(() => router.client(SignallingService, kept.token).getRobot({}));
+  await expect(router.client(SignallingService, ended.token).getRobot({})).rejects.toMatchObject({
+    code: Code.Unauthenticated,
+  });
+});
+
+test("a stop reaches the robot with Valkey, session-auth and signalling down, by a token or a key never seen before", async () => {
+  const { valkey, replicas, far, robot, key, outputs } = await startCluster();
+  const { token } = await signIn({ url: far.url, pin: robot.pin });
+  await valkey.kill();
+  await Promise.all([...replicas["session-auth"], ...replicas.signalling].map((replica) => replica.close()));
+  for (const credential of [token, key]) await far.client(TeleopService, credential).stop({});
+  expect(outputs).toHaveLength(2);
+  await expect(far.client(SignallingService, token).listRobots({})).rejects.toThrow(
+    "signalling service does not answer",
+  );
+  expect((await fetch(`${far.url}/readyz`)).status).toBe(503);
+});
+
+test("when replicas are replaced one by one, the robot and a page come back with no new sign-in", async () => {
+  const { replicas, start, far, robot, outputs } = await startCluster();
+  const { token } = await signIn({ url: far.url, pin: robot.pin });
+  const page = await connect({ url: far.url, token, signal: testSignal() });
+  for (const index of [0, 1]) {
+    for (const service of ["signalling", "teleop", "session-auth"]) {
+      await replicas[service][index].close();
+      await start(service);
+    }
+    await eventually(() => far.client(TeleopService, token).getState({}));
+    await eventually(() => expect(page.link.get().state).toBe("online"));
+  }
+  expect(outputs).toEqual([]);
+});
+
+test("a draining replica says that it is not ready, and still answers", async () => {
+  const { far, key } = await startCluster();
+  const drained = far.drain();
+  expect(await (await fetch(`${far.url}/readyz`)).text()).toBe("draining\n");
+  expect((await far.client(SignallingService, key).listRobots({})).robots).toHaveLength(1);
+  await drained;
+});
+
+test("a service's private port refuses a caller without the hub's secret", async () => {
+  const { replicas, key } = await startCluster();
+  await expect(replicas.teleop[0].client(TeleopService, key, "rover").stop({})).rejects.toThrow(
+    "only the hub's own services",
+  );
+});
