@@ -1,6 +1,6 @@
 /**
- * Hosts made of network namespaces, on a bridge in this process's namespace. Run it under scripts/isolate, as the
- * test command does. A namespace has no name: it lives as long as a process that ends with this one.
+ * Hosts made of network namespaces, on a bridge in this process's namespace. Run it under ./reins test or
+ * ./reins isolated. A namespace has no name: it lives as long as a process that ends with this one.
  */
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -22,11 +22,17 @@ async function claimBridge() {
   }
 }
 
-/** A network. This process is on it too, as `self`. Closing it removes its hosts: end their processes first. */
-export async function createNetwork() {
+/**
+ * A network. This process is on it too, as `self`, which the hosts know by `aliases`. Closing it removes its hosts:
+ * end their processes first.
+ */
+export async function createNetwork({ aliases = [] } = {}) {
+  if (await ip([], "route show default")) {
+    throw new Error("test hosts must not join a real network: run this through ./reins isolated");
+  }
   const number = await claimBridge();
   const bridge = `reins${number}`;
-  const self = { name: "self", address: `10.78.${number}.1`, prefix: [] };
+  const self = { name: "self", aliases, address: `10.78.${number}.1`, prefix: [] };
   const folder = mkdtempSync(join(tmpdir(), "reins-"));
   const hostsFile = join(folder, "hosts");
   const hosts = [];
@@ -40,7 +46,7 @@ export async function createNetwork() {
   await ip([], `addr add ${self.address}/24 dev ${bridge}`, `link set ${bridge} address ${mac} up`);
 
   const writeHostsFile = () => {
-    const lines = hosts.map(({ address, name, aliases }) => [address, name, ...aliases].join(" "));
+    const lines = [self, ...hosts].map(({ address, name, aliases }) => [address, name, ...aliases].join(" "));
     writeFileSync(hostsFile, ["127.0.0.1 localhost", ...lines, ""].join("\n"));
   };
   writeHostsFile();
@@ -116,7 +122,7 @@ export async function createNetwork() {
     stack.defer(() => ip([], `link del ${device}`));
     if (Object.keys(faults).length > 0) await joinSlowly(device, faults);
     else await ip([], `link set ${device} master ${bridge} up`);
-    // The default route is for Chromium, which offers no address without one. Nothing forwards behind it.
+    // The default route is for Chromium, which offers no address without one.
     await ip(
       outer.prefix,
       `addr add ${address}/24 dev eth0`,
@@ -146,5 +152,5 @@ export async function createNetwork() {
     return heal;
   }
 
-  return owned({ self, hosts, addHost, cut }, () => stack.disposeAsync());
+  return owned({ self, hosts, bridge, addHost, cut }, () => stack.disposeAsync());
 }

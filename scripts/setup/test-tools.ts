@@ -1,0 +1,116 @@
+/** The real parts that tests and benchmarks use. */
+import { spawnSync } from "node:child_process";
+import { rmSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { cacheFolder } from "../../lib/install/cache.ts";
+import { findProgram, runProgram } from "../../lib/install/programs.ts";
+import { withProgress } from "../../lib/install/progress.ts";
+import { liveKitProgram } from "../../lib/livekit/install.ts";
+import { PACKAGE_ROOT } from "../../lib/state/package.ts";
+import { hashOf, keepFresh } from "./fresh.ts";
+
+/** Debian's packages, each with the programs that show it or its like to be there. */
+const DEBIAN: Record<string, string[]> = {
+  chromium: ["chromium", "chromium-browser", "google-chrome"],
+  curl: ["curl"],
+  ffmpeg: ["ffmpeg"],
+  git: ["git"],
+  iproute2: ["ip"],
+  nftables: ["nft"],
+  openssl: ["openssl"],
+  "vde-switch": ["vde_switch"],
+  "vde-wirefilter": ["wirefilter"],
+  wget: ["wget"],
+};
+
+/** From conda-forge, since Debian's are too old or start a service. */
+const CONDA: Record<string, string> = {
+  caddy: "caddy",
+  "docker-compose": "docker-compose",
+  etcd: "etcd",
+  grpcurl: "grpcurl",
+  "kube-apiserver": "kubernetes-server=1.34",
+  kubectl: "kubernetes-client=1.34",
+  nginx: "nginx",
+  "valkey-server": "valkey-server=9",
+};
+
+const TOOLS = cacheFolder("test-tools");
+const PYTHON = cacheFolder("test-python");
+
+/** The variables under which tests find their tools. */
+export async function testEnvironment(): Promise<NodeJS.ProcessEnv> {
+  return {
+    PATH: [join(TOOLS, "bin"), process.env.PATH, "/usr/sbin", "/sbin"].join(delimiter),
+    REINS_LIVEKIT_SERVER: await liveKitProgram(),
+    REINS_TEST_PYTHON: process.env.REINS_TEST_PYTHON ?? join(PYTHON, "bin", "python"),
+  };
+}
+
+export function installTestTools(): Promise<void>[] {
+  process.env.PATH = [process.env.PATH, "/usr/sbin", "/sbin"].join(delimiter);
+  return [liveKitProgram().then(() => {}), installFromDebian(), installFromConda(), installPython()];
+}
+
+async function installFromDebian(): Promise<void> {
+  const missing = Object.keys(DEBIAN).filter((name) => !findProgram(...(DEBIAN[name] as string[])));
+  if (process.env.REINS_TEST_CHROMIUM && missing[0] === "chromium") missing.shift();
+  if (missing.length === 0) return;
+  const asRoot = process.getuid?.() === 0 ? [] : ["sudo", "-n"];
+  const apt = (...args: string[]): Promise<void> =>
+    runProgram(["env", ...asRoot, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", ...args]);
+  if (!findProgram("apt-get") || spawnSync("env", [...asRoot, "true"]).status !== 0) {
+    throw new Error(`the tests need more programs. On Debian: sudo apt-get install ${missing.join(" ")}`);
+  }
+  await withProgress(`installing ${missing.join(", ")}`, async () => {
+    await apt("update");
+    await apt("install", "-y", "--no-install-recommends", ...missing);
+  });
+}
+
+async function installFromConda(): Promise<void> {
+  if (Object.keys(CONDA).every((program) => findProgram(program))) return;
+  const packages = Object.values(CONDA);
+  await keepFresh({
+    doing: `installing ${Object.keys(CONDA).join(", ")}`,
+    stamp: join(TOOLS, ".stamp"),
+    fingerprint: packages.join(" "),
+    run: async () => {
+      if (!findProgram("micromamba")) {
+        throw new Error(
+          `the tests need ${packages.join(", ")}: install them, or micromamba, which gets them`,
+        );
+      }
+      rmSync(TOOLS, { recursive: true, force: true });
+      await runProgram([
+        "micromamba",
+        "create",
+        "-y",
+        "-p",
+        TOOLS,
+        "--override-channels",
+        "-c",
+        "conda-forge",
+        ...packages,
+      ]);
+    },
+  });
+}
+
+async function installPython(): Promise<void> {
+  if (process.env.REINS_TEST_PYTHON) return;
+  await keepFresh({
+    doing: "installing the tests' Python packages",
+    stamp: join(PYTHON, ".stamp"),
+    fingerprint: hashOf("test/python/requirements*.txt"),
+    run: async () => {
+      await runProgram(["python3", "-m", "venv", "--clear", PYTHON]);
+      const pip = (...args: string[]): Promise<void> =>
+        runProgram([join(PYTHON, "bin", "pip"), "install", ...args], {
+          cwd: join(PACKAGE_ROOT, "test", "python"),
+        });
+      await pip("-r", "requirements.txt");
+      await pip("--no-deps", "-r", "requirements-alone.txt");
+    },
+  });
+}
