@@ -1,0 +1,170 @@
+import {
+  type BridgeOptions,
+  type CameraOptions,
+  ffmpegCamera,
+  type LayoutSpec,
+  type Robot,
+  rx,
+  type Send,
+  startBridge,
+  tx,
+  type Worker,
+} from "../index.ts";
+import { View } from "./camera/view.ts";
+import { answer, GREETING } from "./chat.ts";
+import { startDaemons } from "./daemons/daemons.ts";
+import { readMapFile } from "./map/map-file.ts";
+import { worldOf } from "./map/world.ts";
+import { yard } from "./map/yard.ts";
+import { Rover } from "./rover.ts";
+import { cloudAround, costmapOf, scanFrom, VOXEL_M } from "./sensors.ts";
+
+export interface SimulatorConfig extends Pick<BridgeOptions, "id" | "pin"> {
+  /** A map_server YAML file. */
+  map?: string;
+  /** What ffmpeg reads in place of the rendered view. */
+  camera?: string;
+  picture: { width: number; height: number; hz: number };
+}
+
+/** While nothing reads the robot's state, it is still brought up to date this often. */
+const STEP_HZ = 20;
+/** After a longer pause, such as a suspended laptop, the missing time is not made up. */
+const MAX_STEP_S = 0.25;
+
+const LAYOUT: LayoutSpec = [
+  {
+    column: [
+      { video: "color_image", size: 5 },
+      {
+        row: [
+          "teleop",
+          { tabs: ["stats", "api"] },
+          {
+            buttons: [
+              { label: "Go home", channel: "go_home" },
+              { label: "Cancel goal", channel: "cancel_goal" },
+            ],
+            size: 0.6,
+          },
+        ],
+        size: 2,
+      },
+    ],
+    size: 2,
+  },
+  {
+    column: [
+      { tabs: ["map", "map3d"], size: 4 },
+      {
+        tabs: ["chat", { plot: ["vx", "wz"].map((field) => ({ channel: "velocity", field })) }, "channels"],
+        size: 3,
+      },
+    ],
+  },
+];
+
+/** A simulated robot on the library, as the daemon's working process runs it. */
+export async function startSimulator(
+  worker: Pick<Worker<SimulatorConfig>, "config" | "placement" | "drive" | "signal" | "onOutput" | "defer">,
+): Promise<Robot> {
+  const { config, signal } = worker;
+  const world = config.map === undefined ? yard() : worldOf(await readMapFile(config.map));
+  const say = (text: string, from = "robot"): void => robot.channels.chat.send({ from, text });
+  const rover = new Rover(world, { say, path: (path) => robot.channels.path.send(path) });
+
+  let steppedMs = performance.now();
+  const current = (): Rover => {
+    const nowMs = performance.now();
+    rover.advance(Math.min(MAX_STEP_S, (nowMs - steppedMs) / 1000));
+    steppedMs = nowMs;
+    return rover;
+  };
+  const sampled = <T>(hz: number, read: (rover: Rover) => T) => ({
+    maxHz: hz,
+    source: (send: Send<T>, watched: AbortSignal) => repeat(hz, watched, () => send(read(current()))),
+  });
+  worker.onOutput((twist) => current().drive(twist));
+
+  let panRad = 0;
+  const daemons = await startDaemons({
+    state: () => ({ ...current().pose, ...rover.body.measured, battery: rover.battery }),
+    remoteSessionActive: () => robot.audience.get().length > 0,
+    onHead: ({ yaw }) => void (panRad = yaw),
+  });
+  worker.defer(() => daemons.close());
+
+  const rendered = ({ width, height, hz }: SimulatorConfig["picture"]): CameraOptions => {
+    const view = new View(world, width, height);
+    return {
+      maxHz: hz,
+      source: (camera, watched) =>
+        repeat(hz, watched, () => {
+          const { place } = current().body;
+          const data = view.render({ ...place, yaw: place.yaw + panRad }, steppedMs / 1000);
+          camera.send({ format: "rgba", width, height, data });
+        }),
+    };
+  };
+
+  const robot = await startBridge({
+    id: config.id,
+    pin: config.pin,
+    ...worker.placement,
+    drive: worker.drive,
+    cancel: () => rover.cancel(),
+    lock: (latched) => rover.lock(latched),
+    api: { sockets: daemons.sockets },
+    cameras: {
+      color_image: config.camera === undefined ? rendered(config.picture) : ffmpegCamera(config.camera),
+    },
+    channels: {
+      odom: rx(
+        "pose.json.v1",
+        sampled(20, ({ pose }) => pose),
+      ),
+      velocity: rx("json.v1", { delivery: "latest", ...sampled(10, ({ body }) => body.measured) }),
+      global_costmap: rx(),
+      path: rx("path.json.v1", { resendOnSubscribe: true }),
+      scan: rx("scan.f32.v1", {
+        delivery: "latest",
+        ...sampled(10, ({ body }) => scanFrom(world, body.place)),
+      }),
+      cloud: rx("voxels.zlib.v1", {
+        delivery: "latest",
+        params: { res: VOXEL_M },
+        ...sampled(1, ({ body }) => cloudAround(world, body.place)),
+      }),
+      stats: rx("stats.json.v1", { delivery: "latest", ...sampled(2, ({ stats }) => stats) }),
+      chat: rx("chat.json.v1", { paced: true, resendOnSubscribe: true, maxHz: 30 }),
+      say: tx("text.json.v1", {
+        publish: "shared",
+        on(text, { viewer }): void {
+          say(text, viewer);
+          say(answer(current(), text));
+        },
+      }),
+      goal: tx("point.json.v1", { publish: "shared", moves: true, on: (goal) => current().goTo(goal) }),
+      go_home: tx("bool.json.v1", { publish: "shared", moves: true, on: () => current().goHome() }),
+      cancel_goal: tx("bool.json.v1", { publish: "shared", on: () => rover.cancel() }),
+    },
+    layout: LAYOUT,
+  });
+  robot.channels.global_costmap.send(costmapOf(world));
+  robot.channels.path.send([]);
+  say(GREETING);
+  repeat(STEP_HZ, signal, current);
+  return robot;
+}
+
+/** Runs the action now, and then against a schedule, so that timers' rounding does not change the rate. */
+function repeat(hz: number, signal: AbortSignal, action: () => void): void {
+  let dueMs = performance.now();
+  const run = (): void => {
+    if (signal.aborted) return;
+    action();
+    dueMs = Math.max(dueMs + 1000 / hz, performance.now());
+    setTimeout(run, Math.max(1, dueMs - performance.now())).unref();
+  };
+  run();
+}
