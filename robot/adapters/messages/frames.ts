@@ -1,0 +1,135 @@
+import { between, compose, IDENTITY, invert, unit } from "./geometry.ts";
+import { secondsOf, type TfMessage, type Transform } from "./types.ts";
+
+/** For each frame: a second of a fast odometry, which is longer than any sensor's delay. */
+const MAX_SAMPLES = 256;
+/** A robot has tens of frames. Past this many, as with a tracker that names each object, the stalest goes. */
+const MAX_FRAMES = 4096;
+/** A stamp this far before the newest means that the clock was reset, as by a restarted simulator. */
+const RESET_S = 2;
+
+interface Edge {
+  parent: string;
+  kind: "moving" | "static" | "odometry";
+  samples: { seconds: number; transform: Transform }[];
+}
+
+/** tf's tree of frames. It puts data in one fixed frame: the one named, else "map", else the tree's root. */
+export class Frames {
+  readonly #edges = new Map<string, Edge>();
+  readonly #named: string | undefined;
+  #hasTf = false;
+  #gridFrame: string | undefined;
+
+  constructor(mapFrame?: string) {
+    this.#named = mapFrame === undefined ? undefined : clean(mapFrame);
+  }
+
+  /** The frame of what the cockpit's map shows, and so of a goal that is clicked on it. */
+  get mapFrame(): string {
+    const shown = this.#gridFrame ?? this.#edges.keys().next().value;
+    return this.#named ?? (shown ? this.#fixedFor(shown) : "map");
+  }
+
+  add({ transforms }: TfMessage, isStatic: boolean): void {
+    for (const { header, child_frame_id, transform } of transforms) {
+      this.#hasTf = true;
+      this.#put(
+        header.frame_id,
+        child_frame_id,
+        isStatic ? "static" : "moving",
+        secondsOf(header),
+        transform,
+      );
+    }
+  }
+
+  /** An odometry message stands in for a transform that tf does not have. */
+  addOdometry(parent: string, child: string, seconds: number, transform: Transform): void {
+    if ((this.#edges.get(clean(child))?.kind ?? "odometry") !== "odometry") return;
+    this.#put(parent, child, "odometry", seconds, transform);
+  }
+
+  /** Everything else must reach a grid's frame from now on, or it would be drawn in the wrong place on it. */
+  addGrid(frame: string): void {
+    if (clean(frame) && !isMap(this.#gridFrame ?? "")) this.#gridFrame = clean(frame);
+  }
+
+  /** Whether tf ties the frame to the world, and not merely to the robot's body. */
+  places(frame: string): boolean {
+    const fixed = this.#fixedFor(clean(frame));
+    return !/(^|\/)base_(link|footprint)$/.test(fixed) && (fixed !== clean(frame) || isMap(fixed));
+  }
+
+  /** From the frame to the fixed frame at that time, or at the newest for 0. Throws if tf runs and has no way there. */
+  lookup(frameId: string, seconds: number): Transform {
+    const frame = clean(frameId);
+    if (!frame) return IDENTITY;
+    const fixed = this.#fixedFor(frame);
+    const wanted = this.#named ?? (this.#hasTf && this.#gridFrame ? this.#fixedFor(this.#gridFrame) : fixed);
+    if (wanted !== fixed) throw new Error(`tf has no transform from "${frame}" to "${wanted}" yet`);
+    if (frame === fixed) return IDENTITY;
+    return compose(invert(this.#toRoot(fixed, seconds)), this.#toRoot(frame, seconds));
+  }
+
+  #put(parentId: string, childId: string, kind: Edge["kind"], seconds: number, given: Transform): void {
+    const [parent, child] = [clean(parentId), clean(childId)];
+    const sound = [given.translation, given.rotation].every((part) =>
+      Object.values(part).every(Number.isFinite),
+    );
+    if (!sound || !parent || !child || this.#lineage(parent).includes(child)) return;
+    const old = this.#edges.get(child);
+    const goesOn = old?.parent === parent && old.kind === kind && kind !== "static";
+    const samples = goesOn && seconds > (old.samples.at(-1)?.seconds ?? 0) - RESET_S ? old.samples : [];
+    const transform = { translation: given.translation, rotation: unit(given.rotation) };
+    samples.splice(samples.findLastIndex((sample) => sample.seconds <= seconds) + 1, 0, {
+      seconds,
+      transform,
+    });
+    if (samples.length > MAX_SAMPLES) samples.shift();
+    this.#edges.delete(child);
+    this.#edges.set(child, { parent, kind, samples });
+    if (this.#edges.size <= MAX_FRAMES) return;
+    const stalest = this.#edges.entries().find(([, edge]) => edge.kind !== "static")?.[0];
+    this.#edges.delete(stalest ?? child);
+  }
+
+  /** The frame and its ancestors. */
+  #lineage(frame: string): string[] {
+    const lineage = [frame];
+    for (let edge = this.#edges.get(frame); edge; edge = this.#edges.get(edge.parent))
+      lineage.push(edge.parent);
+    return lineage;
+  }
+
+  #fixedFor(frame: string): string {
+    const lineage = this.#lineage(frame);
+    const root = lineage.at(-1) as string;
+    if (this.#named && this.#lineage(this.#named).at(-1) === root) return this.#named;
+    return lineage.find(isMap) ?? root;
+  }
+
+  #toRoot(frame: string, seconds: number): Transform {
+    let total = IDENTITY;
+    for (let edge = this.#edges.get(frame); edge; edge = this.#edges.get(edge.parent)) {
+      total = compose(sampleAt(edge, seconds), total);
+    }
+    return total;
+  }
+}
+
+/** ROS 1 wrote frames with a leading slash, and bridged robots still do. */
+const clean = (frame: string): string => frame.replace(/^\//, "");
+const isMap = (frame: string): boolean => /(^|\/)map$/.test(frame);
+
+function sampleAt({ samples }: Edge, seconds: number): Transform {
+  const index =
+    seconds === 0 ? samples.length - 1 : samples.findLastIndex((sample) => sample.seconds <= seconds);
+  const [before, after] = [samples[index], samples[index + 1]];
+  if (!before || !after) return (before ?? after)?.transform ?? IDENTITY;
+  return between(
+    before.transform,
+    after.transform,
+    (seconds - before.seconds) / (after.seconds - before.seconds),
+  );
+}
