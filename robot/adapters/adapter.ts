@@ -3,6 +3,9 @@ import type { CameraOptions, Motors, Robot, Twist } from "../index.ts";
 
 /** What a robot file says of one channel, apart from its address. Unset fields are the adapter's to choose. */
 export interface ChannelSettings {
+  /** The message's type in the middleware, where it cannot be discovered. */
+  type?: string;
+  publish?: "none" | "shared";
   encoding?: string;
   delivery?: "reliable" | "latest" | "lossy";
   maxHz?: number;

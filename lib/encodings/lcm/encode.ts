@@ -1,10 +1,8 @@
-import { BinaryWriter } from "@bufbuild/protobuf/wire";
 import { NUMBER_TYPES, type NumberType } from "./numbers.ts";
 import { fixedSize, type LcmField } from "./parse.ts";
 import type { LcmSchema } from "./schema.ts";
 
-/** Above any real message; it ends a default value that a huge length or a struct within itself would make. */
-const MAX_VALUES = 1_000_000;
+const MAX_BYTES = 8 * 2 ** 20;
 const MAX_DEPTH = 100;
 
 /**
@@ -12,15 +10,33 @@ const MAX_DEPTH = 100;
  * array's length follows the array. Anything that does not fit is an error that names the member.
  */
 export function encodeLcm(schema: LcmSchema, message: unknown): Uint8Array {
-  const writer = new BinaryWriter();
-  let valuesLeft = MAX_VALUES;
+  let bytes = new Uint8Array(256);
+  let view = new DataView(bytes.buffer);
+  let end = 0;
+  const reserve = (count: number): number => {
+    end += count;
+    if (end > MAX_BYTES) throw new Error(`this ${schema.type} is over 8 MiB`);
+    if (end > bytes.length) {
+      bytes = new Uint8Array(bytes.buffer.transfer(end * 2));
+      view = new DataView(bytes.buffer);
+    }
+    return end - count;
+  };
+
   const writeNumber = (type: string, value: unknown, path: string): void => {
-    writer.raw(numberBytes(type, NUMBER_TYPES.get(type) as NumberType, value, path));
+    const { array, get, set } = NUMBER_TYPES.get(type) as NumberType;
+    const whole = type !== "float" && type !== "double";
+    if (typeof value !== "bigint" && (whole ? !Number.isInteger(value) : typeof value !== "number"))
+      throw new Error(`${path} must be a ${whole ? "whole " : ""}number`);
+    const number = type === "int64_t" ? BigInt(value as number) : Number(value);
+    const at = reserve(array.BYTES_PER_ELEMENT);
+    set.call(view, at, number as never);
+    if (whole && get.call(view, at) !== number)
+      throw new Error(`${path} is ${number}, which no ${type} holds`);
   };
 
   const write = (type: string, sizes: number[], value: unknown, path: string, depth: number): void => {
-    if (--valuesLeft < 0 || depth > MAX_DEPTH)
-      throw new Error(`this ${schema.type} is too large or too deep`);
+    if (depth > MAX_DEPTH) throw new Error(`this ${schema.type} is nested more than ${MAX_DEPTH} deep`);
     const [length, ...inner] = sizes;
     if (length !== undefined) {
       if (length < 0 || (value !== undefined && !(isList(value) && value.length === length)))
@@ -34,22 +50,24 @@ export function encodeLcm(schema: LcmSchema, message: unknown): Uint8Array {
       writeNumber("byte", value ? 1 : 0, path);
     } else if (type === "string") {
       if (typeof (value ?? "") !== "string") throw new Error(`${path} must be text`);
-      const bytes = new TextEncoder().encode(`${value ?? ""}\0`);
-      writeNumber("int32_t", bytes.length, path);
-      writer.raw(bytes);
+      const text = new TextEncoder().encode(`${value ?? ""}\0`);
+      writeNumber("int32_t", text.length, path);
+      const at = reserve(text.length);
+      bytes.set(text, at);
     } else {
       const fields = schema.structs[type] ?? [];
       const members = membersOf(fields, value ?? {}, path);
       for (const [name, held, ...dimensions] of fields) {
         const lengths = dimensions.map((size) => fixedSize(size) ?? Number(members.get(size) ?? 0));
-        write(held, lengths, members.get(name), `${path}.${name}`, depth + 1);
+        const counted = dimensions.some((size) => members.get(size));
+        write(held, lengths, members.get(name) ?? (counted ? [] : undefined), `${path}.${name}`, depth + 1);
       }
     }
   };
 
   writeNumber("int64_t", BigInt.asIntN(64, BigInt(`0x${schema.fingerprint}`)), "");
   write(schema.type, [], message, schema.type, 0);
-  return writer.finish();
+  return bytes.subarray(0, end);
 }
 
 function isList(value: unknown): value is ArrayLike<unknown> {
@@ -68,26 +86,9 @@ function membersOf(fields: LcmField[], value: unknown, path: string): Map<string
     let list = members.get(name);
     for (const dimension of dimensions) {
       if (!isList(list)) break;
-      if (!members.has(dimension)) members.set(dimension, list.length);
+      if (names.includes(dimension) && !members.has(dimension)) members.set(dimension, list.length);
       list = list[0];
     }
   }
   return members;
-}
-
-function numberBytes(
-  type: string,
-  { array, get, set }: NumberType,
-  value: unknown,
-  path: string,
-): Uint8Array {
-  const view = new DataView(new ArrayBuffer(array.BYTES_PER_ELEMENT));
-  const whole = type !== "float" && type !== "double";
-  if (typeof value !== "bigint" && (whole ? !Number.isInteger(value) : typeof value !== "number"))
-    throw new Error(`${path} must be a ${whole ? "whole " : ""}number`);
-  const number = value as number | bigint;
-  set.call(view, 0, (type === "int64_t" ? BigInt(number) : Number(number)) as never);
-  if (whole && BigInt(get.call(view, 0)) !== BigInt(number))
-    throw new Error(`${path} is ${number}, which no ${type} holds`);
-  return new Uint8Array(view.buffer);
 }

@@ -89,7 +89,7 @@ test.each([
   [{ name: 5 }, "name must be text"],
   [{ on: "yes" }, "on must be true or false"],
   [{ nmae: "a" }, 'has no member "nmae"'],
-  [{ bytes: 2e9 }, "too large"],
+  [{ bytes: 2e9 }, "blob must be a list of 2000000000"],
   [[], "must be an object"],
 ])("refuses to encode %j", (value, error) => {
   expect(() => encodeLcm(schema, value)).toThrow(error);

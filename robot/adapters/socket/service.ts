@@ -1,0 +1,156 @@
+import { EventEmitter } from "node:events";
+import { createServer, type ServerHttp2Session } from "node:http2";
+import type { MessageInitShape } from "@bufbuild/protobuf";
+import { Code, ConnectError, type Interceptor, type ServiceImpl } from "@connectrpc/connect";
+import { connectNodeAdapter } from "@connectrpc/connect-node";
+import { onAbort, pause } from "../../../lib/async/lifetime.ts";
+import { follow, Value } from "../../../lib/async/value.ts";
+import { monotonicMs } from "../../../lib/clock/monotonic.ts";
+import {
+  BridgeService,
+  type DeclareRequest,
+  type ReceiveTwistsResponseSchema,
+} from "../../../lib/gen/reins/v1/bridge_pb.ts";
+import { Role } from "../../../lib/gen/reins/v1/permit_pb.ts";
+import { listenUnix } from "../../../lib/jsonrpc/unix.ts";
+import { gate, permitOf } from "../../../lib/permit/gate.ts";
+import { announce, type Line } from "../../../lib/rpc/line.ts";
+import type { Motors, Robot } from "../../index.ts";
+import type { ChannelSettings } from "../adapter.ts";
+import { Doorstep } from "./doorstep.ts";
+import { SocketPorts } from "./ports.ts";
+
+/** A raw 4K picture with four bytes a pixel fits. */
+const MAX_REQUEST_BYTES = 40 * 2 ** 20;
+/** For the last zero to leave before the connections close. */
+const FLUSH_MS = 50;
+const NOBODY_LISTENS = "No program on the robot receives the twists.";
+
+type Output = MessageInitShape<typeof ReceiveTwistsResponseSchema>;
+
+export interface SocketOptions {
+  /** How long an output may move the robot. Undefined when none goes to the socket. */
+  validMs: number | undefined;
+  /** The socket is the way to the motors. */
+  drives: boolean;
+}
+
+const onlyLocal: Interceptor = (next) => (request) => {
+  gate(permitOf(request.method), "local", { role: Role.ADMIN, scopes: [] });
+  return next(request);
+};
+
+/** BridgeService: the robot's ends for a program in any language. */
+export class BridgeSocket {
+  readonly ports = new SocketPorts();
+  readonly doorstep = new Doorstep();
+  readonly latched = new Value(false);
+  readonly #options: SocketOptions;
+  readonly #stops = new EventEmitter<{ stop: [] }>().setMaxListeners(0);
+  readonly #receivers = new Value<Line<Output>[]>([]);
+
+  constructor(options: SocketOptions) {
+    this.#options = options;
+  }
+
+  readonly write: Motors["write"] = (twist, cause) => this.#output({ twist, cause });
+  readonly cancel = (): void => void this.#stops.emit("stop");
+
+  stream(name: string, values: number[] | undefined): void {
+    this.#output({ stream: { name, values } });
+  }
+
+  /** Resolves, once it listens, with what closes it. */
+  async serve(robot: Robot, path: string): Promise<() => Promise<void>> {
+    const life = new AbortController();
+    const sessions = new Set<ServerHttp2Session>();
+    const handler = connectNodeAdapter({
+      routes: (router) => router.service(BridgeService, this.#methods(robot)),
+      interceptors: [onlyLocal],
+      acceptCompression: [],
+      readMaxBytes: MAX_REQUEST_BYTES,
+    });
+    const server = createServer({ maxSessionMemory: 128, settings: { initialWindowSize: 2 ** 22 } }, handler);
+    server.on("session", (session) => {
+      session.setLocalWindowSize(2 ** 22);
+      sessions.add(session.once("close", () => sessions.delete(session)));
+    });
+    await listenUnix(server, path);
+    const warn = (): void =>
+      follow(this.#receivers, life.signal, ({ length }) => robot.drive.warn(length ? "" : NOBODY_LISTENS));
+    if (this.#options.drives) robot.ready.then(warn, () => {});
+    return async () => {
+      server.close();
+      if (sessions.size > 0) await pause(FLUSH_MS, life.signal);
+      life.abort();
+      for (const session of sessions) session.destroy();
+      await this.ports.close();
+    };
+  }
+
+  #output(output: Output): void {
+    for (const line of this.#receivers.get())
+      line.send({ ...output, validMs: this.#options.validMs, sentMs: monotonicMs() });
+  }
+
+  #methods(robot: Robot): ServiceImpl<typeof BridgeService> {
+    const { ports, doorstep, latched } = this;
+    const done = (_result: unknown) => ({});
+    return {
+      declare: (request) => done(this.#declare(robot, request)),
+      send: (request) => ({ watched: ports.send(request) }),
+      receiveInput: ({ channel }, { signal }) => announce(signal, (line) => ports.receive(channel, line)),
+      answerInput: (request) => done(ports.answer(request)),
+      receiveGuests: (_request, { signal }) => announce(signal, (line) => doorstep.follow(line)),
+      giveConsent: ({ guestId, accept }) => done(doorstep.decide(guestId, accept)),
+      followState: (_request, { signal }) =>
+        announce(signal, (line) => {
+          const tell = (cancel: boolean): void =>
+            line.send({
+              watched: ports.watched.get(),
+              audience: robot.audience.get(),
+              latched: latched.get(),
+              cancel,
+            });
+          const stopped = (): void => tell(true);
+          for (const value of [ports.watched, robot.audience, latched])
+            onAbort(
+              line.signal,
+              value.subscribe(() => tell(false)),
+            );
+          this.#stops.on("stop", stopped);
+          onAbort(line.signal, () => this.#stops.off("stop", stopped));
+          tell(false);
+        }),
+      receiveTwists: (_request, { signal }) =>
+        announce<Output>(signal, (line) => {
+          if (this.#options.validMs === undefined)
+            throw new ConnectError(
+              'the robot file does not say "to: socket" under drive',
+              Code.FailedPrecondition,
+            );
+          const receivers = this.#receivers;
+          receivers.set([...receivers.get(), line]);
+          onAbort(line.signal, () => receivers.set(receivers.get().filter((other) => other !== line)));
+        }),
+      giveLocalInput({ input }) {
+        if (input.case === "twist")
+          robot.drive.local({ vx: input.value.vx, vy: input.value.vy, wz: input.value.wz });
+        else if (input.case === "stopBy") robot.drive.stop(input.value);
+        else if (input.case === "emergencyStopBy") robot.drive.emergencyStop(input.value);
+        else throw new ConnectError("give a twist, stop_by or emergency_stop_by", Code.InvalidArgument);
+        return {};
+      },
+    };
+  }
+
+  #declare(robot: Robot, { cameras, channels }: DeclareRequest): void {
+    try {
+      for (const name of cameras) this.ports.camera(robot, name, "", {});
+      for (const { $typeName: _type, $unknown: _unknown, name, ...settings } of channels)
+        this.ports[settings.publish === "shared" ? "tx" : "rx"](robot, name, "", settings as ChannelSettings);
+    } catch (error) {
+      throw ConnectError.from(error, Code.InvalidArgument);
+    }
+  }
+}

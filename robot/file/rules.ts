@@ -1,0 +1,151 @@
+/** What a robot file must hold beyond its shape. */
+import { existsSync } from "node:fs";
+import { type Claim, settle } from "../../lib/channels/settings.ts";
+import { compileLayout } from "../../lib/layout/compile.ts";
+import { PANEL_WORDS } from "../../lib/layout/spec.ts";
+import { robotIdProblem } from "../../lib/rpc/headers.ts";
+import { type DriveSettings, driveSettings } from "../safety/settings.ts";
+import { addressProblem, parseAddress, type Use } from "./address.ts";
+import { judgeLcm } from "./lcm-rules.ts";
+import { Findings, type Problem, suggest } from "./problems.ts";
+import type { ChannelEntry, RobotFile } from "./schema.ts";
+
+export function judge(file: RobotFile): Findings {
+  const found = new Findings();
+  found.error(["id"], robotIdProblem(file.id));
+  const requests =
+    found.attempt(["layout"], () => compileLayout(file.layout ?? "auto").requests) ?? new Map();
+  judgeCameras(file, found);
+  for (const [name, entry] of Object.entries(file.channels ?? {}))
+    judgeChannel(file, name, entry, requests.get(name) ?? [], found);
+  judgeDrive(file, found);
+  judgeNames(file, requests, found);
+  judgeLcm(file, found);
+  return found;
+}
+
+function judgeCameras({ cameras = {} }: RobotFile, found: Findings): void {
+  for (const [name, camera] of Object.entries(cameras)) {
+    const { from, encode } = camera;
+    const at = (key: string): string[] => ["cameras", name, key];
+    const { scheme, target } = parseAddress(from);
+    found.error(at("from"), addressProblem(from, "camera"));
+    found.attempt(["cameras", name], () =>
+      settle(name, [{ by: "the camera", settings: { encoding: "jpeg.v1" } }]),
+    );
+    if (scheme && target.includes("*")) found.error(at("from"), "a camera has one source, so it takes no *");
+    if (from.startsWith("/") && !existsSync(from)) {
+      if (from.startsWith("/dev/"))
+        found.warn(at("from"), `${from} is not there now; Reins will wait for it`);
+      else found.error(at("from"), `there is no file ${from}. A topic starts with "ros2:" or "lcm:".`);
+    }
+    if (encode === "farm-pull" && !/^rtsps?:/i.test(from))
+      found.error(at("encode"), "the farm pulls only rtsp:// cameras");
+    for (const [key, value] of Object.entries({
+      encoder: camera.encoder,
+      size: camera.size,
+      input_format: camera.inputFormat,
+    }))
+      if (scheme && value) found.error(at(key), "is only for a camera that ffmpeg reads");
+  }
+}
+
+function judgeChannel(
+  file: RobotFile,
+  name: string,
+  entry: ChannelEntry,
+  panels: Claim[],
+  found: Findings,
+): void {
+  const { from, to, type: _type, ...settings } = entry;
+  const here = ["channels", name];
+  const address = from ?? to;
+  if (!address || (from && to))
+    return found.error(here, 'give "from" for what the robot sends, or "to" for what it takes');
+  const end = [...here, from ? "from" : "to"];
+  found.error(end, addressProblem(address, "channel"));
+  if (Object.hasOwn(file.cameras ?? {}, name)) return found.error(here, "a camera has this name already");
+  if (to?.includes("*")) found.error(end, "only what the robot sends may be a pattern");
+  const claims = [
+    { by: "the robot file", settings: { ...settings, direction: from ? "rx" : "tx" } } as const,
+    ...panels,
+  ];
+  const settled = found.attempt(here, () => settle(name, claims));
+  if (settled?.encoding === "jpeg.v1") found.error(here, 'pictures belong under "cameras"');
+  if (to && settled?.publish === "none")
+    found.warn(here, 'nobody can publish to it until it has "publish: shared"');
+  found.error([...here, "encoding"], encodingProblem(entry));
+}
+
+const RX_ENCODINGS = ["json.v1", "scan.f32.v1", "costmap.zlib.v1", "voxels.zlib.v1"].concat(
+  ["pose", "path", "stats", "chat", "text", "bool", "point"].map((kind) => `${kind}.json.v1`),
+);
+const TX_ENCODINGS = ["json.v1", "text.json.v1", "bool.json.v1", "point.json.v1"];
+
+function encodingProblem({ from, encoding }: ChannelEntry): string | undefined {
+  const known = from ? RX_ENCODINGS : TX_ENCODINGS;
+  if (!encoding || known.includes(encoding) || encoding === "jpeg.v1") return undefined;
+  // A program on the socket may send frames in an encoding of its own.
+  if (from && (parseAddress(from).scheme === "socket" || /\.(cdr|lcm)\.v1$/.test(encoding))) return undefined;
+  return `"${encoding}" is no encoding for this direction. ${suggest(encoding, known)}`;
+}
+
+function judgeDrive(file: RobotFile, found: Findings): void {
+  const { drive, indicator, channels = {} } = file;
+  const ends: [Problem["path"], string | undefined, Use][] = [
+    [["drive", "to"], drive?.to, "drive"],
+    [["drive", "local"], drive?.local, "signal"],
+    [["drive", "lock"], drive?.lock, "signal"],
+    [["indicator"], indicator, "signal"],
+  ];
+  const taken = new Map<string, string>();
+  const claim = (path: Problem["path"], address: string | undefined, keep: boolean): void => {
+    const place = address && placeOf(address, file);
+    if (!place) return;
+    const owner = taken.get(place);
+    if (owner)
+      found.error(
+        path,
+        `this is ${owner} too, which nothing else may write to, or it would get past the safety rules`,
+      );
+    else if (keep) taken.set(place, path.join("."));
+  };
+  for (const address of drive?.cancel ?? []) ends.push([["drive", "cancel"], address, "signal"]);
+  for (const [path, address, use] of ends) {
+    if (address) found.error(path, address.includes("*") ? "takes no *" : addressProblem(address, use));
+    // A channel may send goals to the action that a stop cancels.
+    claim(path, address, path[1] !== "cancel");
+  }
+  for (const [name, { to }] of Object.entries(channels)) claim(["channels", name, "to"], to, false);
+  try {
+    if (drive) driveSettings(drive as Partial<DriveSettings>);
+  } catch (error) {
+    const [, key = "watchdogMs", rest] = /^(?:the drive's (\w+) )?(.*)/.exec((error as Error).message) ?? [];
+    found.error(["drive", key.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`)], rest);
+  }
+}
+
+/** One spelling for each topic or channel. */
+function placeOf(address: string, { ros2 }: RobotFile): string | undefined {
+  const { scheme, target } = parseAddress(address);
+  if (scheme !== "ros2") return scheme === "lcm" ? `lcm:${target}` : undefined;
+  const full = target.startsWith("/") ? target : `/${ros2?.namespace ?? ""}/${target}`;
+  return full.replace(/\/+/g, "/");
+}
+
+/** The layout and the black box may name only what the file declares. */
+function judgeNames(file: RobotFile, requests: Map<string, Claim[]>, found: Findings): void {
+  const cameras = Object.keys(file.cameras ?? {});
+  const channels = Object.keys(file.channels ?? {});
+  const open = Object.values(file.channels ?? {}).some(({ from }) => from?.includes("*"));
+  const check = (path: string[], name: string, known: string[], more: readonly string[] = []): void => {
+    if (!open && !known.includes(name))
+      found.error(path, `"${name}" is not declared in this file. ${suggest(name, [...known, ...more])}`);
+  };
+  for (const [name, claims] of requests) {
+    const camera = claims.some(({ settings }) => settings.encoding === "jpeg.v1");
+    check(["layout"], name, camera ? cameras : channels, camera ? PANEL_WORDS : []);
+  }
+  for (const name of file.record?.channels ?? [])
+    check(["record", "channels"], name, [...channels, ...cameras]);
+}

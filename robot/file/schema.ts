@@ -1,0 +1,120 @@
+/** The shape of a robot file. Keys are snake_case in the file and camelCase once read. */
+import { z } from "zod";
+import { layoutSchema } from "../../lib/layout/spec.ts";
+import { suggest } from "./problems.ts";
+
+type Camel<Key> = Key extends `${infer Head}_${infer Tail}` ? `${Head}${Capitalize<Camel<Tail>>}` : Key;
+type Camelled<T> = { [Key in keyof T as Camel<Key>]: T[Key] };
+
+function section<Shape extends z.ZodRawShape>(shape: Shape) {
+  const camel = (key: string): string => key.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase());
+  return z
+    .strictObject(shape)
+    .transform(
+      (value) =>
+        Object.fromEntries(Object.entries(value).map(([key, inner]) => [camel(key), inner])) as Camelled<
+          typeof value
+        >,
+    );
+}
+
+/** A heading whose entries are all commented out is as good as absent. */
+function heading<Schema extends z.ZodType>(schema: Schema) {
+  return z.preprocess((value) => value ?? undefined, schema.optional()).optional();
+}
+
+function word<const Words extends readonly string[]>(...words: Words) {
+  const error = ({ input }: { input?: unknown }): string =>
+    `${JSON.stringify(input)} is not known here. ${suggest(String(input), words)}`;
+  return z.preprocess(
+    (value) => (typeof value === "string" ? value.toLowerCase() : value),
+    z.enum(words, { error }),
+  );
+}
+
+function number(checked: z.ZodNumber) {
+  const unquote = (value: unknown): unknown =>
+    typeof value === "string" && value.trim() && !Number.isNaN(+value) ? +value : value;
+  return z.preprocess(unquote, checked).optional();
+}
+
+const SWITCH_WORDS = new Map(
+  Object.entries({ true: true, yes: true, on: true, false: false, no: false, off: false }),
+);
+const flag = z
+  .preprocess((value) => SWITCH_WORDS.get(String(value).toLowerCase()) ?? value, z.boolean())
+  .optional();
+const required = z.string().trim().min(1);
+const text = required.optional();
+const positive = number(z.number().positive());
+const names = z
+  .preprocess((value) => (typeof value === "string" ? [value] : value), z.array(required))
+  .optional();
+const named = <Schema extends z.ZodType>(entry: Schema) => heading(z.record(z.string(), entry));
+
+const camera = section({
+  from: required,
+  max_hz: positive,
+  max_width: number(z.int().min(16)),
+  max_height: number(z.int().min(16)),
+  max_bitrate: number(z.number().min(30_000, "is in bits per second, such as 2500000")),
+  quality: number(z.int().min(1).max(100)),
+  encode: word("robot", "farm", "farm-pull").optional(),
+  encoder: text,
+  size: required.regex(/^\d+x\d+$/, "must be a width and a height, such as 1280x720").optional(),
+  input_format: text,
+});
+
+const channel = section({
+  from: text,
+  to: text,
+  type: text,
+  encoding: text,
+  delivery: word("reliable", "latest", "lossy").optional(),
+  max_hz: positive,
+  paced: flag,
+  resend_on_subscribe: flag,
+  params: named(z.json()),
+  publish: word("none", "shared").optional(),
+  required_scope: text,
+  moves: flag,
+});
+
+const drive = section({
+  to: required,
+  type: text,
+  local: text,
+  cancel: names,
+  lock: text,
+  max_linear: number(z.number()),
+  max_angular: number(z.number()),
+  boost: number(z.number()),
+  watchdog_ms: number(z.int()),
+  publish_hz: number(z.number()),
+  max_age_ms: number(z.int()),
+  max_video_age_ms: number(z.int()),
+  needs_picture: flag,
+  streams: names,
+});
+
+export const robotFileSchema = section({
+  version: z.literal([1, "1"], "must be 1: a later version of Reins wrote this file").optional(),
+  id: required,
+  cameras: named(camera),
+  channels: named(channel),
+  drive: heading(drive),
+  indicator: text,
+  layout: heading(layoutSchema),
+  pin: word("local", "everywhere").optional(),
+  consent: word("auto", "ask").optional(),
+  api: heading(section({ sockets: named(required), image: text, pin_daemon: text, local: text, ble: text })),
+  record: heading(section({ channels: names, max_mb: number(z.number().min(1)) })),
+  ros2: heading(section({ namespace: text, map_frame: text, python: text })),
+  lcm: heading(
+    section({ url: text, schemas: names, twist: heading(section({ vx: text, vy: text, wz: text })) }),
+  ),
+});
+
+export type RobotFile = z.output<typeof robotFileSchema>;
+export type CameraEntry = z.output<typeof camera>;
+export type ChannelEntry = z.output<typeof channel>;
