@@ -93,6 +93,8 @@ export class Conversation {
       if (now() - askedMs > MAX_MOVE_WAIT_MS) {
         this.#refuse(name, `it waited more than ${MAX_MOVE_WAIT_MS / 1000} s for the call before it`);
       }
+      const session = this.#peer.identity()?.id;
+      if (session) this.#pipe.teleop.moved(session);
     };
   }
 

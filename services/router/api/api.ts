@@ -1,19 +1,22 @@
-// SKELETON: to be replaced by its owner.
 import type { DescService } from "@bufbuild/protobuf";
-import type { HandlerContext, ServiceImpl } from "@connectrpc/connect";
-import type { RouterService } from "../../../lib/gen/reins/v1/router_pb.ts";
-import { RobotLinks } from "../../../lib/hub/robot-links.ts";
-import type { ServiceContext } from "../../../lib/hub/service.ts";
+import { Code, ConnectError, createContextValues, type HandlerContext } from "@connectrpc/connect";
+import type { UniversalHandler } from "@connectrpc/connect/protocol";
+import { universalRequestFromNodeRequest, universalResponseToNodeResponse } from "@connectrpc/connect-node";
+import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
+import { API_SERVICES, type ApiMethod, STANDARD_API } from "../../../lib/jsonrpc/methods.ts";
+import { methodName } from "../../../lib/permit/classify.ts";
 import type { Edge } from "../edge/edge.ts";
+import { SOURCE } from "../edge/forward.ts";
 import type { FindHandler } from "../edge/socket-calls.ts";
+import { Catalogue } from "./catalogue.ts";
+import { connectVisitor, failingHandler, handlerFor } from "./handlers.ts";
+import { serveMcp } from "./mcp/route.ts";
+import { serveRpc } from "./rpc/socket.ts";
 
-/** The standard robot API. */
-export const API_SERVICES: DescService[] = [];
+export { apiMethods } from "./pipes.ts";
+export { API_SERVICES };
 
-export function apiMethods(context: ServiceContext): Pick<ServiceImpl<typeof RouterService>, "linkPipe"> {
-  const links = new RobotLinks(context);
-  return { linkPipe: (requests, call) => links.serve(requests, call, () => ({ receive() {} })) };
-}
+const METHOD_PATH = /^\/[\w.]{1,200}\/\w{1,100}$/;
 
 export interface RobotApi {
   /** What reflection shows this caller beside the hub's own services. */
@@ -23,6 +26,60 @@ export interface RobotApi {
 }
 
 /** Adds the robot API's Connect routes, /rpc and /mcp to the public port. */
-export function serveRobotApi(_edge: Edge): RobotApi {
-  return { visibleServices: async () => [], findHandler: async () => undefined };
+export function serveRobotApi(edge: Edge): RobotApi {
+  const catalogue = new Catalogue();
+  const handlers = new WeakMap<ApiMethod, UniversalHandler>();
+
+  function handlerAt(path: string, methods: Iterable<ApiMethod>): UniversalHandler | undefined {
+    const method = [...methods].find(({ desc }) => `/${methodName(desc)}` === path);
+    if (method && !handlers.has(method)) handlers.set(method, handlerFor(edge, method));
+    return method && handlers.get(method);
+  }
+
+  const findHandler: FindHandler = async (path, headers, source) => {
+    if (!METHOD_PATH.test(path)) return undefined;
+    const ownMethods = async (): Promise<Iterable<ApiMethod>> => {
+      const visitor = connectVisitor(edge, headers, source);
+      return (await catalogue.ownApi(visitor, path.slice(1), edge.context.signal)).methods.values();
+    };
+    try {
+      const found = handlerAt(path, STANDARD_API.values()) ?? handlerAt(path, await ownMethods());
+      if (!found) throw new ConnectError(`the robot has no method ${path.slice(1)}`, Code.Unimplemented);
+      return found;
+    } catch (error) {
+      return failingHandler(edge, headers, error);
+    }
+  };
+
+  edge.app.register(async (scope: FastifyInstance) => {
+    // Connect and MCP read their own bodies.
+    scope.removeAllContentTypeParsers();
+    scope.addContentTypeParser("*", (_request, _body, done) => done(null));
+    scope.post("/:service/:method", (request, reply) => serveCall(findHandler, request, reply));
+    serveMcp(scope, edge, catalogue);
+  });
+  serveRpc(edge, catalogue);
+
+  return {
+    findHandler,
+    async visibleServices(call) {
+      const visitor = connectVisitor(edge, call.requestHeader, call.values.get(SOURCE));
+      const own = visitor.knock.credential
+        ? await catalogue.forReflection(visitor, call.signal).catch(() => undefined)
+        : undefined;
+      return [...API_SERVICES, ...(own?.services ?? [])];
+    },
+  };
+}
+
+async function serveCall(find: FindHandler, request: FastifyRequest, reply: FastifyReply): Promise<void> {
+  const values = createContextValues().set(SOURCE, request.ip);
+  const call = universalRequestFromNodeRequest(request.raw, reply.raw, undefined, values);
+  const handler = await find(request.url.replace(/\?.*/, ""), call.header, request.ip);
+  if (!handler) return reply.callNotFound();
+  for (const [name, value] of Object.entries(reply.getHeaders())) if (value) reply.raw.setHeader(name, value);
+  reply.hijack();
+  await handler(call)
+    .then((response) => universalResponseToNodeResponse(response, reply.raw))
+    .catch(() => reply.raw.destroy());
 }

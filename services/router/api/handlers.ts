@@ -1,0 +1,79 @@
+import { type DescMethod, fromJson, type JsonValue, type Message } from "@bufbuild/protobuf";
+import { Code, ConnectError, createConnectRouter, type HandlerContext } from "@connectrpc/connect";
+import type { UniversalHandler } from "@connectrpc/connect/protocol";
+import { RobotService } from "../../../lib/gen/reins/robot/v1/robot_pb.ts";
+import { type AuthenticateRequest, SystemService } from "../../../lib/gen/reins/robot/v1/system_pb.ts";
+import { serverOptions } from "../../../lib/hub/serve.ts";
+import { type ApiMethod, jsonOf } from "../../../lib/jsonrpc/methods.ts";
+import { methodName } from "../../../lib/permit/classify.ts";
+import { ROBOT_HEADER } from "../../../lib/rpc/headers.ts";
+import { bearer } from "../access/door.ts";
+import type { Edge } from "../edge/edge.ts";
+import { enterCall, SOURCE } from "../edge/forward.ts";
+import { meterHandlers } from "../edge/traffic.ts";
+import { MAX_REQUEST_BYTES } from "../edge/upgrades.ts";
+import { callOnce, exchange } from "./exchange.ts";
+import { authenticate } from "./sign-in.ts";
+import { Visitor } from "./visitor.ts";
+
+export function connectVisitor(edge: Edge, headers: Headers, source: string): Visitor {
+  const credential = bearer(headers.get("authorization"));
+  return new Visitor(edge, {
+    transport: "connect",
+    credential,
+    robot: headers.get(ROBOT_HEADER) ?? "",
+    source,
+  });
+}
+
+/** Serves one method of a robot's API over Connect and gRPC, with no code of that method's own. */
+export function handlerFor(edge: Edge, method: ApiMethod): UniversalHandler {
+  const { desc } = method;
+  const { peers } = edge.context;
+  const enter = (call: HandlerContext) =>
+    enterCall(edge.door, { ...method.permit, method: methodName(desc) }, call);
+
+  async function unary(input: Message, call: HandlerContext): Promise<unknown> {
+    const pass = await enter(call);
+    if (desc === SystemService.method.authenticate) {
+      const visitor = connectVisitor(edge, call.requestHeader, call.values.get(SOURCE));
+      return authenticate(visitor, input as AuthenticateRequest, call.signal);
+    }
+    return outputOf(method, await callOnce(peers, pass, method, jsonOf(desc.input, input)));
+  }
+
+  async function* stream(input: Message, call: HandlerContext): AsyncIterable<Message> {
+    const messages = exchange(peers, await enter(call), method, jsonOf(desc.input, input));
+    for await (const message of messages) yield outputOf(method, message);
+  }
+
+  return handler(edge, desc, method.notification ? stream : unary);
+}
+
+/** Fails a call to a method that is not known, in whichever protocol the call speaks. */
+export function failingHandler(edge: Edge, headers: Headers, error: unknown): UniversalHandler {
+  const streams = headers.get("content-type")?.startsWith("application/connect+");
+  const fail = (): never => {
+    throw error;
+  };
+  return handler(edge, streams ? RobotService.method.subscribe : SystemService.method.hello, fail);
+}
+
+function handler(edge: Edge, desc: DescMethod, implementation: unknown): UniversalHandler {
+  const router = createConnectRouter({
+    ...serverOptions(edge.context, "public"),
+    readMaxBytes: MAX_REQUEST_BYTES,
+  });
+  meterHandlers(router.rpc(desc, implementation as never));
+  return router.handlers[0] as UniversalHandler;
+}
+
+function outputOf({ desc, daemon }: ApiMethod, result: JsonValue): Message {
+  try {
+    // A daemon may answer a method that returns nothing with `true` or "ok".
+    return fromJson(desc.output, desc.output.fields.length > 0 ? result : {}, { ignoreUnknownFields: true });
+  } catch (error) {
+    const message = `the daemon "${daemon}" ran the call, but its answer does not fit: ${(error as Error).message}`;
+    throw new ConnectError(message, Code.Internal);
+  }
+}

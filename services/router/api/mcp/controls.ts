@@ -1,0 +1,76 @@
+import { Code, ConnectError } from "@connectrpc/connect";
+import { every, onAbort, within } from "../../../../lib/async/lifetime.ts";
+import { TeleopService } from "../../../../lib/gen/reins/v1/teleop_pb.ts";
+import { permitOf } from "../../../../lib/permit/gate.ts";
+import { dial } from "../../../../lib/rpc/line.ts";
+import type { Visitor } from "../visitor.ts";
+
+const HEARTBEAT_MS = 500;
+/** MCP keeps no connection open, so this is how a client that has gone loses the lease. */
+export const IDLE_MS = 60_000;
+
+interface Control {
+  life: AbortController;
+  granted: Promise<void>;
+  credential: string;
+  idleMs: number;
+}
+
+/** The leases that this router holds for MCP clients between their requests, by session and robot. */
+export class Controls {
+  readonly #held = new Map<string, Control>();
+  readonly #signal: AbortSignal;
+
+  constructor(signal: AbortSignal) {
+    this.#signal = signal;
+  }
+
+  async take(visitor: Visitor, signal: AbortSignal): Promise<void> {
+    const key = await this.#keyOf(visitor, signal);
+    const control = this.#held.get(key) ?? this.#acquire(visitor, key);
+    await control.granted;
+  }
+
+  /** Resolves with whether there was a lease to give up. */
+  async release(visitor: Visitor, signal: AbortSignal): Promise<boolean> {
+    const control = this.#held.get(await this.#keyOf(visitor, signal));
+    control?.life.abort();
+    return control !== undefined;
+  }
+
+  /** The client is still there. */
+  touch({ knock }: Visitor): void {
+    for (const control of this.#held.values())
+      if (control.credential === knock.credential) control.idleMs = 0;
+  }
+
+  #keyOf(visitor: Visitor, signal: AbortSignal): Promise<string> {
+    const permit = permitOf(TeleopService.method.getState);
+    return visitor.inside(permit, signal, ({ caller }) => `${caller.session?.id} ${caller.robot}`);
+  }
+
+  #acquire(visitor: Visitor, key: string): Control {
+    const life = within(this.#signal);
+    const { promise: granted, resolve, reject } = Promise.withResolvers<void>();
+    void dial(visitor.client(TeleopService).drive, { signal: life.signal }, (line) => {
+      line.send({ message: { case: "acquire", value: { blind: true } } });
+      every(HEARTBEAT_MS, line.signal, () => {
+        control.idleMs += HEARTBEAT_MS;
+        if (control.idleMs > IDLE_MS) line.close();
+        else line.send({ message: { case: "heartbeat", value: {} } });
+      });
+      return ({ message }) => {
+        if (message.case === "granted") resolve();
+        // Nobody can put the question to a model between its calls, and whoever asks is a driver.
+        if (message.case === "askedBy") line.send({ message: { case: "handover", value: { give: true } } });
+        if (message.case === "ended") throw new ConnectError(message.value.message, Code.FailedPrecondition);
+      };
+    })
+      .then(() => reject(new ConnectError("the robot ended the call", Code.Unavailable)), reject)
+      .finally(() => life.abort());
+    const control: Control = { life, granted, credential: visitor.knock.credential, idleMs: 0 };
+    this.#held.set(key, control);
+    onAbort(life.signal, () => this.#held.delete(key));
+    return control;
+  }
+}

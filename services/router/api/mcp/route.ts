@@ -1,0 +1,35 @@
+import { Code } from "@connectrpc/connect";
+import type { FastifyInstance } from "fastify";
+import { ROBOT_HEADER } from "../../../../lib/rpc/headers.ts";
+import { bearer } from "../../access/door.ts";
+import type { Edge } from "../../edge/edge.ts";
+import type { Catalogue } from "../catalogue.ts";
+import { checkCredential } from "../sign-in.ts";
+import { Visitor } from "../visitor.ts";
+import { Controls } from "./controls.ts";
+
+/** An MCP server at /mcp. Each tool is a Connect call of its caller's, and has that call's permit. */
+export function serveMcp(scope: FastifyInstance, edge: Edge, catalogue: Catalogue): void {
+  const controls = new Controls(edge.context.signal);
+  scope.all("/mcp", async (request, reply) => {
+    const visitor = new Visitor(edge, {
+      transport: "connect",
+      credential: bearer(request.headers.authorization),
+      robot: String(request.headers[ROBOT_HEADER] ?? ""),
+      source: request.ip,
+    });
+    const failure = await checkCredential(visitor, "/mcp", edge.context.signal);
+    if (failure) {
+      return reply
+        .code(failure.code === Code.Unauthenticated ? 401 : 403)
+        .header("www-authenticate", "Bearer")
+        .send({ jsonrpc: "2.0", id: null, error: { code: 14, message: failure.rawMessage } });
+    }
+    // Most hubs never see an MCP client, so they never load its SDK.
+    const { answerMcp } = await import("./server.ts");
+    for (const [name, value] of Object.entries(reply.getHeaders()))
+      if (value) reply.raw.setHeader(name, value);
+    reply.hijack();
+    return answerMcp({ visitor, catalogue, controls }, request.raw, reply.raw);
+  });
+}

@@ -1,0 +1,103 @@
+import type { MessageInitShape } from "@bufbuild/protobuf";
+import { Code, ConnectError, type ServiceImpl } from "@connectrpc/connect";
+import { onAbort } from "../../../lib/async/lifetime.ts";
+import type {
+  LinkPipeRequest,
+  LinkPipeResponseSchema,
+  PipeRequest,
+} from "../../../lib/gen/reins/v1/pipe_pb.ts";
+import type { RouterService } from "../../../lib/gen/reins/v1/router_pb.ts";
+import { callerOf, signedInCaller } from "../../../lib/hub/caller.ts";
+import { RobotLinks, robotOffline } from "../../../lib/hub/robot-links.ts";
+import type { ServiceContext } from "../../../lib/hub/service.ts";
+import { answer, type Line } from "../../../lib/rpc/line.ts";
+
+/** A caller this far behind loses its pipe, and nobody else notices. */
+const MAX_UNREAD_BYTES = 8 << 20;
+/** Requests that may wait for the robot's link. Past this a caller loses its pipe, and the link stays. */
+const MAX_UNSENT = 1024;
+
+type CallerLine = Line<{ line: string }>;
+
+/** The replica that holds a robot's pipe link joins it to the callers that any router has let in. */
+export function apiMethods(
+  context: ServiceContext,
+): Pick<ServiceImpl<typeof RouterService>, "linkPipe" | "pipe" | "getOwnApi"> {
+  const links = new RobotLinks<PipeLink>(context);
+  return {
+    linkPipe: (requests, call) => links.serve(requests, call, (line, robot) => new PipeLink(line, robot)),
+    getOwnApi: async (_request, call) => ({ ownApi: await links.get(callerOf(call).robot).ownApi }),
+    pipe(requests, call) {
+      const { robot, session } = signedInCaller(call);
+      return answer(requests, call.signal, (caller: CallerLine) => links.get(robot).open(caller, session.id));
+    },
+  };
+}
+
+class PipeLink {
+  readonly #link: Line<MessageInitShape<typeof LinkPipeResponseSchema>>;
+  readonly #ownApi = Promise.withResolvers<Uint8Array>();
+  readonly #callers = new Map<number, { caller: CallerLine; deliver(line: string): void }>();
+  #lastNumber = 0;
+
+  constructor(link: Line<MessageInitShape<typeof LinkPipeResponseSchema>>, robot: string) {
+    this.#link = link;
+    onAbort(link.signal, () => {
+      this.#ownApi.reject(robotOffline(robot));
+      const error = new ConnectError(
+        `robot "${robot}" went offline: the call may have run`,
+        Code.Unavailable,
+      );
+      for (const { caller } of this.#callers.values()) caller.close(error);
+    });
+    this.ownApi.catch(() => {});
+    link.send({});
+  }
+
+  get ownApi(): Promise<Uint8Array> {
+    return this.#ownApi.promise;
+  }
+
+  open(caller: CallerLine, sessionId: string): (request: PipeRequest) => void {
+    const pipe = ++this.#lastNumber;
+    let opened = false;
+    this.#callers.set(pipe, { caller, deliver: boundedSender(caller) });
+    onAbort(caller.signal, () => {
+      this.#callers.delete(pipe);
+      if (opened) this.#link.send({ pipe, message: { case: "close", value: true } });
+    });
+    return ({ line, websocket }) => {
+      if (this.#link.waiting > MAX_UNSENT) {
+        throw new ConnectError(`${MAX_UNSENT} requests already wait for the robot`, Code.ResourceExhausted);
+      }
+      if (!opened) this.#link.send({ pipe, message: { case: "open", value: { sessionId, websocket } } });
+      opened = true;
+      this.#link.send({ pipe, message: { case: "line", value: line } });
+    };
+  }
+
+  receive({ pipe, message }: LinkPipeRequest): void {
+    const entry = this.#callers.get(pipe);
+    if (message.case === "ownApi") this.#ownApi.resolve(message.value);
+    if (message.case === "line") entry?.deliver(message.value);
+    if (message.case === "closed") {
+      const { code, reason } = message.value;
+      entry?.caller.close(new ConnectError(reason, code in Code ? code : Code.Unknown));
+    }
+  }
+}
+
+function boundedSender(caller: CallerLine): (line: string) => void {
+  const sizes: number[] = [];
+  let unread = 0;
+  return (line) => {
+    while (sizes.length > caller.waiting) unread -= sizes.shift() as number;
+    sizes.push(line.length);
+    unread += line.length;
+    if (unread <= MAX_UNREAD_BYTES) caller.send({ line });
+    else
+      caller.close(
+        new ConnectError(`the caller is ${MAX_UNREAD_BYTES >> 20} MiB behind`, Code.ResourceExhausted),
+      );
+  };
+}

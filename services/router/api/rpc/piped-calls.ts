@@ -1,0 +1,84 @@
+import { Code, ConnectError } from "@connectrpc/connect";
+import { within } from "../../../../lib/async/lifetime.ts";
+import { errorLine, type Id, readReply } from "../../../../lib/jsonrpc/messages.ts";
+import type { ApiMethod } from "../../../../lib/jsonrpc/methods.ts";
+import { cancelledId, type Request } from "../../../../lib/jsonrpc/request.ts";
+import { type OpenPipe, openPipe } from "../exchange.ts";
+import type { Visitor } from "../visitor.ts";
+
+const MAX_UNANSWERED = 4096;
+
+/** Resolves when the socket has taken the line. */
+export type Send = (line: string) => Promise<unknown>;
+
+interface Held extends OpenPipe {
+  visitor: Visitor;
+  life: AbortController;
+  /** The calls to fail if the pipe breaks, and whether each streams. */
+  unanswered: Map<Id, boolean>;
+}
+
+/** One /rpc socket's pipe to its robot. It is opened by the first call, and again after it has broken. */
+export class PipedCalls {
+  readonly #send: Send;
+  readonly #signal: AbortSignal;
+  #pipe: Held | undefined;
+
+  constructor(send: Send, signal: AbortSignal) {
+    this.#send = send;
+    this.#signal = signal;
+  }
+
+  async call(
+    visitor: Visitor,
+    method: ApiMethod,
+    { id, line }: Request,
+    beforeMove: () => void,
+  ): Promise<void> {
+    await visitor.inside(method.permit, this.#signal, () => {});
+    const pipe = this.#pipe?.visitor === visitor ? this.#pipe : await this.#open(visitor, method);
+    if (pipe !== this.#pipe) void this.#pump(pipe);
+    if (method.permit.moves) beforeMove();
+    if (pipe.unanswered.size >= MAX_UNANSWERED) {
+      throw new ConnectError(`${MAX_UNANSWERED} calls wait for the robot already`, Code.ResourceExhausted);
+    }
+    if (id !== undefined) pipe.unanswered.set(id, method.notification !== "");
+    pipe.send(line);
+  }
+
+  /** Returns the result, unless the robot will. */
+  cancel(request: Request): object | undefined {
+    const stream = cancelledId(request);
+    const pipe = this.#pipe;
+    if (!pipe?.unanswered.get(stream)) return {};
+    pipe.unanswered.delete(stream);
+    if (request.id !== undefined) pipe.unanswered.set(request.id, false);
+    pipe.send(request.line);
+    return undefined;
+  }
+
+  async #open(visitor: Visitor, method: ApiMethod): Promise<Held> {
+    this.#pipe?.life.abort(new ConnectError("the caller has signed in again", Code.Canceled));
+    const life = within(this.#signal);
+    const pass = await visitor.enter(method.permit, life.signal).catch((error: unknown) => {
+      life.abort();
+      throw error;
+    });
+    return { ...openPipe(visitor.edge.context.peers, pass, true), visitor, life, unanswered: new Map() };
+  }
+
+  async #pump(pipe: Held): Promise<void> {
+    this.#pipe = pipe;
+    try {
+      for await (const line of pipe.lines) {
+        const { id, error } = line.includes('"id"') ? readReply(line) : {};
+        if (error || !pipe.unanswered.get(id as Id)) pipe.unanswered.delete(id as Id);
+        await this.#send(line);
+      }
+    } catch (error) {
+      if (this.#pipe === pipe) this.#pipe = undefined;
+      pipe.life.abort();
+      for (const id of pipe.unanswered.keys()) void this.#send(errorLine(id, error));
+    }
+  }
+}
