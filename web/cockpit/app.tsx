@@ -1,0 +1,39 @@
+import { useCallback, useEffect, useState } from "react";
+import type { Hub } from "../sdk/index.ts";
+import { Picker } from "./entry/picker.tsx";
+import { resume, saveToken, useNamedRobot } from "./entry/session.ts";
+import { SignIn } from "./entry/sign-in.tsx";
+import { Visit } from "./entry/visit.tsx";
+
+type Stage = { at: "resuming" } | { at: "sign-in"; notice?: string } | { at: "hub"; hub: Hub };
+
+/** Sign-in, then the picker if there is a choice, then one robot. */
+export function App({ url }: { url: string }) {
+  const [stage, setStage] = useState<Stage>({ at: "resuming" });
+  const named = useNamedRobot();
+
+  useEffect(() => {
+    resume(url).then((hub) => setStage(hub ? { at: "hub", hub } : { at: "sign-in" }));
+  }, [url]);
+  const onSignedOut = useCallback(
+    (notice?: string) => {
+      saveToken(url, undefined);
+      setStage({ at: "sign-in", notice });
+    },
+    [url],
+  );
+  const onSignedIn = (hub: Hub): void => {
+    saveToken(url, hub.token);
+    setStage({ at: "hub", hub });
+  };
+
+  if (stage.at === "resuming") return null;
+  if (stage.at === "sign-in") {
+    return <SignIn url={url} robot={named || undefined} notice={stage.notice} onSignedIn={onSignedIn} />;
+  }
+  const { hub } = stage;
+  const { robots } = hub.session;
+  const id = robots.length === 1 ? robots[0] : named;
+  if (id) return <Visit key={id} hub={hub} id={id} onSignedOut={onSignedOut} />;
+  return <Picker hub={hub} skipIfOne={named === undefined} onSignedOut={onSignedOut} />;
+}

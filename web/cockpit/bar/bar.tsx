@@ -1,0 +1,73 @@
+import "./bar.css";
+import { ChevronLeft, SquareTerminal, Users } from "lucide-react";
+import { ErrorBoundary } from "react-error-boundary";
+import type { Hub } from "../../sdk/index.ts";
+import { useRobot, useValue } from "../common/hooks.ts";
+import type { DrawerName } from "../drawer/drawer.tsx";
+import { Logo } from "../entry/card.tsx";
+import { ALL_ROBOTS } from "../entry/session.ts";
+import { HandoverPrompt } from "./control-buttons.tsx";
+import { Hops } from "./hops.tsx";
+import { StatusLine } from "./status-line.tsx";
+import { StopButton } from "./stop-button.tsx";
+
+interface BarProps {
+  hub: Hub;
+  drawer: DrawerName | undefined;
+  onDrawer(name: DrawerName | undefined): void;
+}
+
+/** Outside the layout, and with the stops outside every error boundary's reach. */
+export function Bar({ hub, drawer, onDrawer }: BarProps) {
+  const { id, drive, company, manifest } = useRobot();
+  const people = useValue(company).length;
+  const hasApi = useValue(manifest).api !== undefined;
+  const toggle = (name: DrawerName) => ({
+    className: "quiet-button",
+    "aria-pressed": drawer === name,
+    onClick: () => onDrawer(drawer === name ? undefined : name),
+  });
+
+  return (
+    <header className="top">
+      <div className="bar">
+        <h1 className="identity">
+          {hub.session.robots.length === 1 ? (
+            <Logo />
+          ) : (
+            <a className="button quiet-button" href={ALL_ROBOTS} aria-label="All robots" title="All robots">
+              <ChevronLeft />
+            </a>
+          )}
+          <span>{id}</span>
+        </h1>
+        <ErrorBoundary fallback={null}>
+          <Hops hubUrl={hub.url} />
+        </ErrorBoundary>
+        <nav>
+          <button
+            type="button"
+            {...toggle("people")}
+            aria-label={`Who is here: ${people}`}
+            title="Who is here"
+          >
+            <Users /> {people}
+          </button>
+          {hasApi && (
+            <button type="button" {...toggle("console")} aria-label="Console" title="Console">
+              <SquareTerminal />
+            </button>
+          )}
+        </nav>
+        <StopButton onStop={drive.stop}>Stop</StopButton>
+        <StopButton emergency onStop={drive.emergencyStop}>
+          Emergency stop
+        </StopButton>
+      </div>
+      <ErrorBoundary fallback={<p className="problem">The status cannot be shown. Reload the page.</p>}>
+        <StatusLine />
+        <HandoverPrompt />
+      </ErrorBoundary>
+    </header>
+  );
+}

@@ -1,0 +1,87 @@
+import { createContext, use, useCallback } from "react";
+import type { CameraView } from "../../sdk/index.ts";
+import { Badge, type Tone } from "../common/badge.tsx";
+import { duration } from "../common/format.ts";
+import { usePolled, useRobot, useTick, useValue } from "../common/hooks.ts";
+
+const PROBE_MS = 2000;
+const REFRESH_MS = 250;
+
+/** The large pictures on the screen. The bar shows the age of the oldest. */
+export const MainViews = createContext(new Set<CameraView>());
+
+/** Each hop between the person and the motors, and how long it takes. */
+export function Hops({ hubUrl }: { hubUrl: string }) {
+  const { link, drive, manifest } = useRobot();
+  const online = useValue(link).state === "online";
+  const hub = usePolled(
+    useCallback(() => timeHub(hubUrl), [hubUrl]),
+    PROBE_MS,
+  );
+  useTick(REFRESH_MS);
+  const offer = manifest.get().drive;
+  const feedback = drive.feedback.get();
+  const silent = feedback?.cause?.code === "no_beacon";
+  const slow = (feedback?.roundTripMs ?? 0) > (offer?.maxAgeMs ?? 0) / 2;
+  const [picture] = [...use(MainViews)]
+    .map(({ state }) => state.get())
+    .sort((a, b) => (b.ageMs ?? 0) - (a.ageMs ?? 0));
+
+  return (
+    <dl className="hops">
+      <Hop name="Hub" tone={hub.error ? "danger" : "good"}>
+        {hub.error ? "no answer" : duration(hub.value ?? 0)}
+      </Hop>
+      <Hop name="Robot" tone={online ? "good" : "danger"}>
+        {online ? "online" : hub.error ? "unknown" : "offline"}
+      </Hop>
+      {picture && (
+        <Hop
+          name={picture.via === "jpeg" ? "Video age, JPEG" : "Video age"}
+          tone={picture.stale ? "danger" : picture.ageMs === undefined ? "quiet" : "good"}
+        >
+          {picture.ageMs === undefined
+            ? "none yet"
+            : `${picture.stale ? "stale " : ""}${duration(picture.ageMs)}`}
+        </Hop>
+      )}
+      {offer && (
+        <Hop
+          name={feedback?.path === "hub" ? "Round trip, by hub" : "Round trip"}
+          tone={!feedback ? "quiet" : silent ? "danger" : slow ? "warn" : "good"}
+        >
+          {!feedback
+            ? "idle"
+            : silent
+              ? "no answer"
+              : `${slow ? "slow " : ""}${duration(feedback.roundTripMs ?? 0)}`}
+        </Hop>
+      )}
+    </dl>
+  );
+}
+
+function Hop({ name, tone, children }: { name: string; tone: Tone; children: string }) {
+  return (
+    <div>
+      <dt>{name}</dt>
+      <dd>
+        <Badge tone={tone}>{children}</Badge>
+      </dd>
+    </div>
+  );
+}
+
+/** By the browser's own timing of the request, which a busy page does not lengthen. */
+async function timeHub(url: string): Promise<number> {
+  const startMs = performance.now();
+  const response = await fetch(`${url}/healthz`, {
+    cache: "no-store",
+    signal: AbortSignal.timeout(PROBE_MS),
+  });
+  await response.text();
+  if (!response.ok) throw new Error(`the hub answers ${response.status}`);
+  const timing = performance.getEntriesByName(response.url).at(-1) as PerformanceResourceTiming | undefined;
+  performance.clearResourceTimings();
+  return timing ? timing.responseStart - timing.requestStart : performance.now() - startMs;
+}

@@ -1,0 +1,45 @@
+import { useEffect, useState } from "react";
+import type { Hub, Robot } from "../sdk/index.ts";
+import { Bar } from "./bar/bar.tsx";
+import { DevicesContext, useDevices } from "./common/devices.ts";
+import { Guard } from "./common/guard.tsx";
+import { RobotContext, usePart } from "./common/hooks.ts";
+import { Drawer, type DrawerName } from "./drawer/drawer.tsx";
+import { Workspace } from "./layout/workspace.tsx";
+
+interface CockpitProps {
+  hub: Hub;
+  robot: Robot;
+  onSignedOut(notice?: string): void;
+}
+
+export function Cockpit({ hub, robot, onSignedOut }: CockpitProps) {
+  const [drawer, setDrawer] = useState<DrawerName>();
+  const devices = useDevices(robot);
+  const control = usePart(robot.drive.control, ({ state }) => state);
+
+  useEffect(() => {
+    document.body.dataset.control = control;
+    document.title = `${control === "driving" ? "Driving " : ""}${robot.id} · Reins`;
+    return () => {
+      delete document.body.dataset.control;
+      document.title = "Reins";
+    };
+  }, [control, robot]);
+
+  return (
+    <RobotContext value={robot}>
+      <DevicesContext value={devices}>
+        <Bar hub={hub} drawer={drawer} onDrawer={setDrawer} />
+        <main className="deck">
+          <Guard what="layout">
+            <Workspace />
+          </Guard>
+          {drawer && (
+            <Drawer name={drawer} hub={hub} onClose={() => setDrawer(undefined)} onSignedOut={onSignedOut} />
+          )}
+        </main>
+      </DevicesContext>
+    </RobotContext>
+  );
+}

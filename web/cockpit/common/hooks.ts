@@ -1,0 +1,71 @@
+import { createContext, use, useCallback, useEffect, useState, useSyncExternalStore } from "react";
+import type { ReadonlyValue, Robot } from "../../sdk/index.ts";
+
+export const RobotContext = createContext<Robot | undefined>(undefined);
+
+export function useRobot(): Robot {
+  return use(RobotContext) as Robot;
+}
+
+export function useValue<T>(value: ReadonlyValue<T>): T {
+  return useSyncExternalStore(value.subscribe, value.get);
+}
+
+/** One part of a fast value, which must be a primitive: the component renders only when that part changes. */
+export function usePart<T, Part>(value: ReadonlyValue<T>, pick: (value: T) => Part): Part {
+  return useSyncExternalStore(value.subscribe, () => pick(value.get()));
+}
+
+/** Renders again at an interval, for figures that change faster than anyone reads. */
+export function useTick(intervalMs: number): void {
+  const [, setCount] = useState(0);
+  useEffect(() => {
+    const timer = setInterval(() => setCount((count) => count + 1), intervalMs);
+    return () => clearInterval(timer);
+  }, [intervalMs]);
+}
+
+/** Asks again a while after each answer. A failure keeps the last value. */
+export function usePolled<T>(ask: () => Promise<T>, intervalMs: number): { value?: T; error?: unknown } {
+  const [result, setResult] = useState<{ value?: T; error?: unknown }>({});
+  useEffect(() => {
+    let ended = false;
+    let timer: ReturnType<typeof setTimeout>;
+    const poll = async (): Promise<void> => {
+      const next = await ask().then(
+        (value) => ({ value, error: undefined }),
+        (error: unknown) => ({ error }),
+      );
+      if (ended) return;
+      setResult((last) => ({ ...last, ...next }));
+      timer = setTimeout(poll, intervalMs);
+    };
+    poll();
+    return () => {
+      ended = true;
+      clearTimeout(timer);
+    };
+  }, [ask, intervalMs]);
+  return result;
+}
+
+export function useMediaQuery(query: string): boolean {
+  const subscribe = useCallback(
+    (listener: () => void) => {
+      const list = matchMedia(query);
+      list.addEventListener("change", listener);
+      return () => list.removeEventListener("change", listener);
+    },
+    [query],
+  );
+  return useSyncExternalStore(subscribe, () => matchMedia(query).matches);
+}
+
+export function usePageVisible(): boolean {
+  return useSyncExternalStore(onVisibilityChange, () => !document.hidden);
+}
+
+function onVisibilityChange(listener: () => void): () => void {
+  document.addEventListener("visibilitychange", listener);
+  return () => document.removeEventListener("visibilitychange", listener);
+}

@@ -1,0 +1,36 @@
+import "./drawer.css";
+import { X } from "lucide-react";
+import type { Hub } from "../../sdk/index.ts";
+import { Guard } from "../common/guard.tsx";
+import { Console } from "./console.tsx";
+import { People } from "./people.tsx";
+
+const TITLES = { people: "Who is here", console: "Console" };
+
+export type DrawerName = keyof typeof TITLES;
+
+interface DrawerProps {
+  name: DrawerName;
+  hub: Hub;
+  onClose(): void;
+  onSignedOut(notice?: string): void;
+}
+
+/** Never modal, so the stops stay in reach. */
+export function Drawer({ name, hub, onClose, onSignedOut }: DrawerProps) {
+  return (
+    <aside className="drawer panel" aria-label={TITLES[name]}>
+      <header>
+        <h2>{TITLES[name]}</h2>
+        <button type="button" className="quiet-button" aria-label="Close" onClick={onClose}>
+          <X />
+        </button>
+      </header>
+      <div className="body">
+        <Guard what="panel" key={name}>
+          {name === "people" ? <People hub={hub} onSignedOut={onSignedOut} /> : <Console />}
+        </Guard>
+      </div>
+    </aside>
+  );
+}

@@ -1,0 +1,82 @@
+import { useEffect, useState } from "react";
+import { Code, ConnectError, type Hub, type Robot } from "../../sdk/index.ts";
+import { Cockpit } from "../cockpit.tsx";
+import { explain, sentence } from "../common/format.ts";
+import { Card } from "./card.tsx";
+import { ALL_ROBOTS } from "./session.ts";
+import { SignOut } from "./sign-out.tsx";
+
+const RETRY_MS = 2000;
+/** A robot that answers by itself has done so by then. */
+const SLOW_MS = 1500;
+
+type Stage =
+  { at: "opening" | "waiting" } | { at: "absent" | "refused"; reason: string } | { at: "open"; robot: Robot };
+
+interface VisitProps {
+  hub: Hub;
+  id: string;
+  onSignedOut(notice?: string): void;
+}
+
+/** Opens one robot, and shows its cockpit or why there is none. */
+export function Visit({ hub, id, onSignedOut }: VisitProps) {
+  const [stage, setStage] = useState<Stage>({ at: "opening" });
+
+  useEffect(() => {
+    const life = new AbortController();
+    const { signal } = life;
+    const rtc = new URLSearchParams(location.search).get("rtc") !== "off";
+    let timer: ReturnType<typeof setTimeout>;
+    const open = async (): Promise<void> => {
+      timer = setTimeout(() => setStage({ at: "waiting" }), SLOW_MS);
+      try {
+        const robot = await hub.open(id, { signal, rtc }).finally(() => clearTimeout(timer));
+        setStage({ at: "open", robot });
+        robot.link.subscribe((link) => {
+          if (link.state !== "closed" || signal.aborted) return;
+          if (link.signedOut) onSignedOut(sentence(link.reason));
+          else setStage({ at: "refused", reason: sentence(link.reason) });
+        });
+      } catch (error) {
+        if (signal.aborted) return;
+        const { code } = ConnectError.from(error);
+        if (code === Code.Unauthenticated) return onSignedOut(explain(error));
+        const refused = code === Code.PermissionDenied || code === Code.InvalidArgument;
+        setStage({ at: refused ? "refused" : "absent", reason: explain(error) });
+        if (!refused) timer = setTimeout(open, RETRY_MS);
+      }
+    };
+    open();
+    return () => {
+      life.abort();
+      clearTimeout(timer);
+    };
+  }, [hub, id, onSignedOut]);
+
+  if (stage.at === "open") return <Cockpit hub={hub} robot={stage.robot} onSignedOut={onSignedOut} />;
+  const titles = {
+    opening: `Opening ${id}`,
+    waiting: `Waiting for ${id} to let you in`,
+    absent: `Waiting for ${id}`,
+    refused: `No access to ${id}`,
+  };
+  return (
+    <Card title={titles[stage.at]}>
+      <p role="status">
+        {stage.at === "waiting" && "Someone at the robot may have to accept your session."}
+        {"reason" in stage && stage.reason}
+        {stage.at === "absent" && " This page keeps trying."}
+      </p>
+      {stage.at !== "refused" && <div className="progress" />}
+      <div className="row">
+        {hub.session.robots.length !== 1 && (
+          <a className="button" href={ALL_ROBOTS}>
+            All robots
+          </a>
+        )}
+        <SignOut hub={hub} onSignedOut={onSignedOut} />
+      </div>
+    </Card>
+  );
+}

@@ -1,0 +1,33 @@
+import type { ButtonsPanel } from "../../sdk/index.ts";
+import { usePublish } from "../common/channel.ts";
+import { Notice } from "../common/guard.tsx";
+import { preview } from "../common/preview.ts";
+
+export function Buttons({ panel }: { panel: ButtonsPanel }) {
+  if (panel.buttons.length === 0) return <Notice title="No buttons">List them in the robot's layout.</Notice>;
+  return (
+    <ul className="actions">
+      {panel.buttons.map((button) => (
+        <Action key={JSON.stringify(button)} {...button} />
+      ))}
+    </ul>
+  );
+}
+
+function Action({ label, channel, value }: ButtonsPanel["buttons"][number]) {
+  const [outcome, publish] = usePublish();
+  const sending = outcome?.state === "sending";
+  const result = outcome?.state === "done" && outcome.result != null ? `: ${preview(outcome.result)}` : "";
+  return (
+    <li>
+      <button type="button" aria-disabled={sending} onClick={() => sending || publish(channel, value)}>
+        {label}
+      </button>
+      <span aria-live="polite" className={outcome?.state === "failed" ? "failed" : "aside"}>
+        {sending && "Sending"}
+        {outcome?.state === "done" && `Delivered${result}`}
+        {outcome?.state === "failed" && outcome.reason}
+      </span>
+    </li>
+  );
+}

@@ -1,0 +1,71 @@
+import { SendHorizontal } from "lucide-react";
+import { type SubmitEvent, useState } from "react";
+import type { ChatMessage, ChatPanel } from "../../sdk/index.ts";
+import { useFrames, usePublish } from "../common/channel.ts";
+import { useRobot } from "../common/hooks.ts";
+import { NoData } from "../common/no-data.tsx";
+
+/** Older messages are dropped. */
+const MAX_MESSAGES = 300;
+
+export function Chat({ panel: { messages: channel, input } }: { panel: ChatPanel }) {
+  const { session } = useRobot();
+  const [messages, setMessages] = useState<(ChatMessage & { key: string; gap?: string })[]>([]);
+  const [draft, setDraft] = useState("");
+  const [outcome, publish] = usePublish();
+
+  useFrames<ChatMessage>(channel, ({ value, captureMs, gap }) => {
+    // A channel that resends its last message does so each time the panel comes back into view.
+    const key = JSON.stringify([captureMs, value.from, value.text]);
+    setMessages((earlier) =>
+      earlier.some((each) => each.key === key)
+        ? earlier
+        : [...earlier, { ...value, key, gap }].slice(-MAX_MESSAGES),
+    );
+  });
+  const submit = async (event: SubmitEvent): Promise<void> => {
+    event.preventDefault();
+    if (!input || !draft.trim() || outcome?.state === "sending") return;
+    // What was typed stays until the robot has it.
+    if (await publish(input, draft.trim()))
+      setDraft((now) => (now.startsWith(draft) ? now.slice(draft.length) : now));
+  };
+
+  if (!channel && !input) return <NoData channel={undefined} encoding="chat.json.v1" />;
+  return (
+    <div className="chat">
+      <div className="scroller">
+        <div role="log">
+          {messages.length === 0 && <p className="aside">Messages show here while this panel is open.</p>}
+          {messages.map(({ key, from, text, gap }) => (
+            <p key={key} className={from === session.name ? "message mine" : "message"}>
+              <small>
+                {from}
+                {gap && " (messages before this one may be missing)"}
+              </small>
+              {text}
+            </p>
+          ))}
+        </div>
+      </div>
+      {outcome?.state === "failed" && (
+        <p className="problem" role="alert">
+          {outcome.reason}
+        </p>
+      )}
+      {input && (
+        <form onSubmit={submit}>
+          <input
+            aria-label="Message"
+            placeholder="Say something to the robot"
+            value={draft}
+            onChange={(event) => setDraft(event.target.value)}
+          />
+          <button type="submit" aria-label="Send">
+            <SendHorizontal />
+          </button>
+        </form>
+      )}
+    </div>
+  );
+}

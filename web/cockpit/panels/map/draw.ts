@@ -1,0 +1,124 @@
+import {
+  type Costmap,
+  type Path,
+  type Point,
+  type Pose,
+  type Scan,
+  UNKNOWN_CELL,
+} from "../../../sdk/index.ts";
+import { roundLength, toOffset, type View } from "./view.ts";
+
+export interface Layers {
+  grid?: { costmap: Costmap; image: HTMLCanvasElement };
+  pose?: Pose;
+  path?: Path;
+  scan?: Scan;
+  goal?: Point;
+}
+
+const COLOURS = { robot: "#4cc2ff", path: "#5fd69a", scan: "#ff9d5c", text: "#9aa7b6", lines: "#ffffff0a" };
+
+/** RGBA by cell value: free is a dark floor, cost brightens it, an obstacle is light and unknown is clear. */
+const PALETTE = new Uint32Array(
+  Uint8Array.from({ length: 256 * 4 }, (_, index) => {
+    const [cell, channel] = [index >> 2, index & 3];
+    if (cell === UNKNOWN_CELL) return 0;
+    if (cell >= 100) return [205, 216, 228, 255][channel] as number;
+    return ([36, 45, 57, 255][channel] as number) + (channel < 3 ? cell * 0.8 : 0);
+  }).buffer,
+);
+
+export function paintGrid({ w, h, cells }: Costmap): HTMLCanvasElement {
+  const canvas = Object.assign(document.createElement("canvas"), { width: w, height: h });
+  if (cells.length === 0) return canvas;
+  const image = new ImageData(w, h);
+  const pixels = new Uint32Array(image.data.buffer);
+  for (let index = 0; index < pixels.length; index++)
+    pixels[index] = PALETTE[cells[index] as number] as number;
+  canvas.getContext("2d")?.putImageData(image, 0, 0);
+  return canvas;
+}
+
+/** The pen's origin is the middle of a canvas of this size. */
+export function drawMap(
+  pen: CanvasRenderingContext2D,
+  view: View,
+  layers: Layers,
+  width: number,
+  height: number,
+): void {
+  const { grid, pose, path, scan, goal } = layers;
+  if (grid?.costmap.cells.length) {
+    const { origin, res } = grid.costmap;
+    pen.save();
+    pen.translate(...toOffset(view, origin[0], origin[1]));
+    pen.rotate(-origin[2]);
+    pen.scale(res * view.scale, -res * view.scale);
+    // Sharp cells when near. When far, smoothing keeps a thin wall from falling between pixels.
+    pen.imageSmoothingEnabled = res * view.scale < 2;
+    pen.drawImage(grid.image, 0, 0);
+    pen.restore();
+  }
+  drawScale(pen, view, width, height);
+  if (path) {
+    pen.beginPath();
+    for (const [x, y] of path) pen.lineTo(...toOffset(view, x, y));
+    stroke(pen, COLOURS.path, 2.5);
+  }
+  if (scan) drawScan(pen, view, scan, pose);
+  const end = path?.at(-1);
+  const target = goal ?? (end && { x: end[0], y: end[1] });
+  if (target) {
+    pen.beginPath();
+    pen.arc(...toOffset(view, target.x, target.y), 7, 0, 2 * Math.PI);
+    stroke(pen, COLOURS.path, 2.5);
+  }
+  if (pose) drawRobot(pen, view, pose);
+}
+
+/** Faint lines on round coordinates, which show motion where there is no map, and how far apart they are. */
+function drawScale(pen: CanvasRenderingContext2D, view: View, width: number, height: number): void {
+  const metres = roundLength(view, 90);
+  const step = metres * view.scale;
+  const [right, down] = toOffset(
+    view,
+    Math.round(view.x / metres) * metres,
+    Math.round(view.y / metres) * metres,
+  );
+  const count = Math.ceil(Math.max(width, height) / step / 2);
+  pen.fillStyle = COLOURS.lines;
+  for (let line = -count; line <= count; line++) {
+    pen.fillRect(right + line * step, -height / 2, 1, height);
+    pen.fillRect(-width / 2, down + line * step, width, 1);
+  }
+  pen.fillStyle = COLOURS.text;
+  pen.font = "11px Inter, system-ui, sans-serif";
+  pen.fillRect(12 - width / 2, height / 2 - 12, step, 2);
+  pen.fillText(`${metres} m`, 12 - width / 2, height / 2 - 17);
+}
+
+function drawScan(pen: CanvasRenderingContext2D, view: View, scan: Scan, pose: Pose | undefined): void {
+  const [x, y, yaw] = scan.origin ?? [pose?.x ?? 0, pose?.y ?? 0, pose?.yaw ?? 0];
+  pen.fillStyle = COLOURS.scan;
+  scan.ranges.forEach((range, beam) => {
+    if (!(range >= scan.rangeMin && range <= scan.rangeMax)) return;
+    const angle = yaw + scan.angleMin + beam * scan.angleIncrement;
+    const [right, down] = toOffset(view, x + range * Math.cos(angle), y + range * Math.sin(angle));
+    pen.fillRect(right - 1, down - 1, 2, 2);
+  });
+}
+
+function drawRobot(pen: CanvasRenderingContext2D, view: View, { x, y, yaw }: Pose): void {
+  pen.save();
+  pen.translate(...toOffset(view, x, y));
+  pen.rotate(-yaw);
+  pen.fillStyle = `${COLOURS.robot}30`;
+  pen.fill(new Path2D("M16 0A16 16 0 0 0 -16 0A16 16 0 0 0 16 0"));
+  pen.fillStyle = COLOURS.robot;
+  pen.fill(new Path2D("M11 0L-7 7.5L-3.5 0L-7 -7.5Z"));
+  pen.restore();
+}
+
+function stroke(pen: CanvasRenderingContext2D, strokeStyle: string, lineWidth: number): void {
+  Object.assign(pen, { strokeStyle, lineWidth, lineJoin: "round", lineCap: "round" }).stroke();
+}

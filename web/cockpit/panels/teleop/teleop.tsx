@@ -1,0 +1,85 @@
+import "./teleop.css";
+import { Gamepad2 } from "lucide-react";
+import { use, useEffect, useRef } from "react";
+import { attachJoystick } from "../../../sdk/index.ts";
+import { type Devices, DevicesContext } from "../../common/devices.ts";
+import { Notice } from "../../common/guard.tsx";
+import { usePart, useRobot, useValue } from "../../common/hooks.ts";
+import { Speeds } from "./speeds.tsx";
+
+export function Teleop() {
+  const offer = useValue(useRobot().manifest).drive;
+  const { pad, speed, setSpeed, readSpeed } = use(DevicesContext) as Devices;
+  if (!offer)
+    return <Notice title="This robot cannot be driven">Give it a drive output in its robot file.</Notice>;
+  return (
+    <div className="teleop">
+      <Joystick speed={readSpeed} />
+      <div className="readings">
+        <Speeds offer={offer} />
+        <label className="limit">
+          Top speed
+          <input
+            type="range"
+            min={0.1}
+            max={1}
+            step={0.05}
+            value={speed}
+            onChange={(event) => setSpeed(event.target.valueAsNumber)}
+          />
+          <span>{Math.round(speed * 100)}%</span>
+        </label>
+      </div>
+      <ul className="hints keys">
+        <Hint keys="W S">drive</Hint>
+        <Hint keys="A D">turn</Hint>
+        <Hint keys="Q E">strafe</Hint>
+        {offer.boost > 1 && <Hint keys="Shift">boost</Hint>}
+        <Hint keys="Space">stop</Hint>
+        <Hint keys="Esc">give up</Hint>
+      </ul>
+      {pad && (
+        <ul className="hints" title={pad}>
+          <li>
+            <Gamepad2 /> Gamepad
+          </li>
+          <Hint keys="LB">hold to drive</Hint>
+          {offer.boost > 1 && <Hint keys="RB">boost</Hint>}
+          <Hint keys="B">stop</Hint>
+        </ul>
+      )}
+    </div>
+  );
+}
+
+function Hint({ keys, children }: { keys: string; children: string }) {
+  return (
+    <li>
+      {keys.split(" ").map((key) => (
+        <kbd key={key}>{key}</kbd>
+      ))}
+      {children}
+    </li>
+  );
+}
+
+function Joystick({ speed }: { speed: () => number }) {
+  const robot = useRobot();
+  const driving = usePart(robot.drive.control, ({ state }) => state === "driving");
+  const ref = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    const element = ref.current as HTMLElement;
+    const onMove = (x: number, y: number): void => {
+      element.style.setProperty("--x", String(x));
+      element.style.setProperty("--y", String(y));
+    };
+    onMove(0, 0);
+    return attachJoystick(robot, element, { speed, onMove });
+  }, [robot, speed]);
+  return (
+    <div ref={ref} className="joystick" role="img" aria-label="Joystick" data-enabled={driving}>
+      <div className="knob" />
+      {!driving && <small>Not in control</small>}
+    </div>
+  );
+}

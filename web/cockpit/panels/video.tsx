@@ -1,0 +1,106 @@
+import { use, useEffect, useRef, useState } from "react";
+import { type CameraState, layoutOf, type VideoPanel } from "../../sdk/index.ts";
+import { MainViews } from "../bar/hops.tsx";
+import { Badge } from "../common/badge.tsx";
+import { duration, sentence } from "../common/format.ts";
+import { Notice } from "../common/guard.tsx";
+import { useRobot, useValue } from "../common/hooks.ts";
+import { panelsIn } from "../layout/tree.ts";
+
+/** One large picture. Cameras that have no panel of their own are thumbnails on the first. */
+export function Video({ panel }: { panel: VideoPanel }) {
+  const manifest = useValue(useRobot().manifest);
+  const [chosen, choose] = useState<string>();
+  const cameras = manifest.media?.cameras.map(({ name }) => name) ?? [];
+  const placed = panelsIn(layoutOf(manifest)).flatMap((each) =>
+    each.type === "video" ? [each.camera ?? cameras[0]] : [],
+  );
+  const own = panel.camera ?? cameras[0];
+  const mine = cameras.filter((name) => name === own || (own === placed[0] && !placed.includes(name)));
+  const main = mine.find((name) => name === (chosen ?? own)) ?? mine[0];
+  if (!main) {
+    return (
+      <Notice title={`The robot offers no camera${own ? ` "${own}"` : ""}`}>
+        {cameras.length > 0 ? `It has ${cameras.join(", ")}.` : "Add one under cameras in its robot file."}
+      </Notice>
+    );
+  }
+  return (
+    <div className="video">
+      <MainPicture camera={main} title={(main === own && panel.title) || main} />
+      <div className="thumbnails">
+        {mine
+          .filter((name) => name !== main)
+          .map((name) => (
+            <Thumbnail key={name} camera={name} onChoose={() => choose(name)} />
+          ))}
+      </div>
+    </div>
+  );
+}
+
+function MainPicture({ camera, title }: { camera: string; title: string }) {
+  const { ref, state } = useCamera(camera, true);
+  const showing = state !== undefined && state.via !== "none";
+  return (
+    <>
+      <div ref={ref} className="picture" data-stale={showing && state.stale} />
+      <div className="chips">
+        <span className="chip">{title}</span>
+        {showing && !state.stale && (
+          <span className="chip">
+            <Badge tone="good">{`Live · ${state.width}×${state.height} · ${Math.round(state.hz)} fps`}</Badge>
+          </span>
+        )}
+        {state?.via === "jpeg" && (
+          <span className="chip">
+            <Badge tone="warn">JPEG: {state.reason}</Badge>
+          </span>
+        )}
+      </div>
+      {!showing && (
+        <Notice title="Waiting for the picture">{state?.problem && sentence(state.problem)}</Notice>
+      )}
+      {showing && state.stale && (
+        <div className="stale-mark">
+          <strong>
+            This picture is {state.ageMs === undefined ? "not live" : `${duration(state.ageMs)} old`}
+          </strong>
+          {state.problem ? sentence(state.problem) : "The robot may no longer be where it shows."}
+        </div>
+      )}
+    </>
+  );
+}
+
+function Thumbnail({ camera, onChoose }: { camera: string; onChoose(): void }) {
+  const { ref, state } = useCamera(camera, false);
+  return (
+    <button type="button" onClick={onChoose} aria-label={`Show ${camera} large`}>
+      <div ref={ref} className="picture" data-stale={state?.stale} />
+      <span className="chip">
+        {camera}
+        {state?.stale && ", stale"}
+      </span>
+    </button>
+  );
+}
+
+function useCamera(camera: string, main: boolean) {
+  const { media } = useRobot();
+  const mainViews = use(MainViews);
+  const ref = useRef<HTMLDivElement>(null);
+  const [state, setState] = useState<CameraState>();
+  useEffect(() => {
+    const view = media.attach(ref.current as HTMLElement, camera);
+    const leave = view.state.subscribe(setState);
+    setState(view.state.get());
+    if (main) mainViews.add(view);
+    return () => {
+      mainViews.delete(view);
+      leave();
+      view.detach();
+    };
+  }, [media, camera, main, mainViews]);
+  return { ref, state };
+}
