@@ -1,27 +1,143 @@
-// SKELETON: to be replaced by its owner, who lands the declaration types first.
+import { onAbort, within } from "../../../lib/async/lifetime.ts";
+import { follow } from "../../../lib/async/value.ts";
+import { RateLimit } from "../../../lib/channels/rate-limit.ts";
+import { BUILT_IN } from "../../../lib/channels/settings.ts";
+import { fromJsonText } from "../../../lib/encodings/json.ts";
+import type { Meta } from "../../../lib/encodings/values.ts";
+import type { Channel } from "../../../lib/gen/reins/v1/channel_pb.ts";
+import { type CompiledLayout, compileLayout } from "../../../lib/layout/compile.ts";
+import type { LayoutSpec } from "../../../lib/layout/spec.ts";
+import { reasonOf } from "../../../lib/rpc/redial.ts";
 import type { BridgeContext } from "../context.ts";
 import type { Teleop } from "../teleop/teleop.ts";
+import { Catalogue } from "./catalogue.ts";
+import type { ChannelDeclarations, Declaration, ImagePort, Port, Ports, RxPort, TxPort } from "./declare.ts";
+import { type Inlet, Inputs } from "./inputs.ts";
+import { linkChannels } from "./link.ts";
+import { Outlet } from "./outlet.ts";
+import { refuseImage, resolve } from "./resolve.ts";
 
-export type ChannelDeclarations = Record<string, unknown>;
-
-export type Ports<C extends ChannelDeclarations> = { [Name in keyof C]: unknown };
+export type { ChannelDeclarations, Ports };
 
 export interface ChannelOptions<C extends ChannelDeclarations> {
   channels?: C;
-  layout?: unknown;
+  /**
+   * The cockpit's panels. "auto" follows from what the robot offers, and is the default unless
+   * `channels` has names that are not built in: those alone make a robot with no panels.
+   */
+  layout?: LayoutSpec;
 }
+
+export interface TappedFrame {
+  channel: Channel;
+  payload: Uint8Array;
+  meta: Meta;
+  captureMs: number;
+}
+
+type AddCamera = (name: string, options: { maxHz?: number; quality?: number }) => ImagePort;
 
 export interface Channels<C extends ChannelDeclarations = ChannelDeclarations> {
   ports: Ports<C>;
   /** Declares a channel while the bridge runs. */
-  add(name: string, declaration: unknown): unknown;
+  add<Name extends string, D extends Declaration>(name: Name, declaration: D): Port<Name, D>;
+  /** Gives the listener a channel's encoded frames, as a viewer would get them. The channel may appear later. */
+  tap(name: string, listener: (frame: TappedFrame) => void, signal: AbortSignal): void;
+  /** Makes each image channel a camera, now and later. */
+  useCameras(addCamera: AddCamera): void;
   close(): Promise<void>;
 }
 
 export function startChannels<C extends ChannelDeclarations>(
-  _context: BridgeContext,
-  _teleop: Teleop,
-  _options: ChannelOptions<C>,
+  context: BridgeContext,
+  teleop: Pick<Teleop, "motion">,
+  options: ChannelOptions<C>,
 ): Channels<C> {
-  return { ports: {} as Ports<C>, add: () => ({}), close: async () => {} };
+  const { now, log } = context;
+  const life = within(context.signal);
+  const declared = Object.entries(options.channels ?? {});
+  const spec = options.layout ?? (declared.every(([name]) => BUILT_IN.has(name)) ? "auto" : undefined);
+  const layout = spec === undefined ? undefined : compileLayout(spec);
+  const catalogue = new Catalogue();
+  let addCamera: AddCamera | undefined;
+  const earlyImages: (() => void)[] = [];
+
+  function add(name: string, declaration: Declaration): ImagePort | RxPort<unknown> | TxPort<unknown> {
+    const resolved = resolve(name, declaration, layout?.requests.get(name));
+    const { settings, channel } = resolved;
+    if (resolved.kind === "image") {
+      const { maxHz } = declaration.options as { maxHz?: number };
+      let camera: ImagePort | undefined;
+      const open = (): void => {
+        camera = addCamera?.(name, {
+          maxHz: maxHz && settings.maxHz,
+          quality: settings.params.quality as number,
+        });
+      };
+      if (addCamera) open();
+      else earlyImages.push(open);
+      return { send: (picture, captureMs) => camera?.send(picture, captureMs) } satisfies ImagePort;
+    }
+    const withdraw = catalogue.declare(channel);
+    const declaredFor = within(life.signal);
+    const remove = (): void => declaredFor.abort();
+    if (resolved.kind === "tx") {
+      const inlet: Inlet = { channel, decode: resolved.decode, handler: resolved.on, rate: new RateLimit() };
+      catalogue.inlets.set(name, inlet);
+      onAbort(declaredFor.signal, withdraw);
+      return { on: (handler) => Object.assign(inlet, { handler }), remove } satisfies TxPort<unknown>;
+    }
+    const outlet = new Outlet({ ...resolved, source: resolved.source, now, log, signal: declaredFor.signal });
+    catalogue.outlets.set(name, outlet);
+    onAbort(declaredFor.signal, withdraw);
+    const send: Outlet["send"] = (message, captureMs) => {
+      if (declaration.codec === undefined) refuseImage(name, message);
+      outlet.send(message, captureMs);
+    };
+    return { send, watched: outlet.watched, remove };
+  }
+
+  const ports = Object.fromEntries(declared.map(([name, declaration]) => [name, add(name, declaration)]));
+  follow(catalogue.channels, life.signal, (channels) => context.offer({ channels: [...channels.values()] }));
+  if (layout) offerLayout(context, layout, life.signal);
+  const inputs = new Inputs(context, teleop, catalogue.inlets);
+  for (const hub of context.hubs) linkChannels(hub, catalogue, inputs, now);
+
+  return {
+    ports: ports as Ports<C>,
+    add: add as Channels["add"],
+    tap(name, listener, signal) {
+      let tapped: Outlet | undefined;
+      follow(catalogue.channels, signal, () => {
+        const outlet = catalogue.outlets.get(name);
+        if (!outlet || outlet === tapped) return;
+        tapped = outlet;
+        outlet.watch(({ head: { meta, captureMs }, payload }) => {
+          const frame = {
+            channel: outlet.channel,
+            payload,
+            meta: fromJsonText(meta || "{}") as Meta,
+            captureMs,
+          };
+          Promise.try(listener, frame).catch((error) =>
+            log.error(`a tap on "${name}" failed: ${reasonOf(error)}`),
+          );
+        }, signal);
+      });
+    },
+    useCameras(given) {
+      addCamera = given;
+      for (const open of earlyImages.splice(0)) open();
+    },
+    close: async () => life.abort(),
+  };
+}
+
+function offerLayout({ manifest, offer }: BridgeContext, layout: CompiledLayout, signal: AbortSignal): void {
+  let offered: string | undefined;
+  follow(manifest, signal, (streams) => {
+    const text = JSON.stringify(layout.arrange(streams)) as string | undefined;
+    if (text !== offered) offer({ layout: text && JSON.parse(text) });
+    offered = text;
+  });
 }

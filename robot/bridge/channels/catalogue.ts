@@ -1,0 +1,46 @@
+import { Value } from "../../../lib/async/value.ts";
+import { MAX_CHANNELS } from "../../../lib/channels/frame.ts";
+import type { Channel } from "../../../lib/gen/reins/v1/channel_pb.ts";
+import type { Inlet } from "./inputs.ts";
+import type { Outlet } from "./outlet.ts";
+
+/** The manifest carries them all, in one message of at most 4 MiB. */
+const MAX_SCHEMA_BYTES = 3 << 20;
+
+/** The channels that the robot has now. */
+export class Catalogue {
+  readonly outlets = new Map<string, Outlet>();
+  readonly inlets = new Map<string, Inlet>();
+  /** Changes made in one turn of the event loop arrive as one. */
+  readonly channels = new Value<ReadonlyMap<string, Channel>>(new Map());
+  readonly #declared = new Map<string, Channel>();
+  #schemaBytes = 0;
+  #changed = false;
+
+  /** Throws when the name is taken or there is no room. The returned function withdraws it. */
+  declare(channel: Channel): () => void {
+    const { name, schema } = channel;
+    if (this.#declared.has(name)) throw new Error(`channel "${name}" is declared already`);
+    if (this.#declared.size >= MAX_CHANNELS)
+      throw new Error(`channel "${name}": a robot has ${MAX_CHANNELS} channels at most`);
+    if (this.#schemaBytes + schema.length > MAX_SCHEMA_BYTES)
+      throw new Error(`channel "${name}": the schemas of a robot's channels have 3 MiB in all at most`);
+    this.#declared.set(name, channel);
+    this.#schemaBytes += schema.length;
+    this.#announce();
+    return () => {
+      for (const map of [this.#declared, this.outlets, this.inlets]) map.delete(name);
+      this.#schemaBytes -= schema.length;
+      this.#announce();
+    };
+  }
+
+  #announce(): void {
+    if (this.#changed) return;
+    this.#changed = true;
+    queueMicrotask(() => {
+      this.#changed = false;
+      this.channels.set(new Map(this.#declared));
+    });
+  }
+}

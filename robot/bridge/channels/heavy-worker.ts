@@ -1,0 +1,32 @@
+import { parentPort } from "node:worker_threads";
+import { reduceCostmap } from "../../../lib/encodings/costmap.ts";
+import type { Costmap, Meta } from "../../../lib/encodings/values.ts";
+import { packVoxels } from "../../../lib/encodings/voxels.ts";
+
+export type Job = { bytes: Uint8Array<ArrayBuffer> } & (
+  | { costmap: Omit<Costmap, "cells"> }
+  | { res: number }
+);
+
+/** A frame that is not yet compressed. */
+export interface Packed {
+  bytes: Uint8Array;
+  meta: Meta;
+}
+
+export type Outcome = Packed | { problem: string };
+
+function pack(job: Job): Packed {
+  if ("res" in job) return packVoxels(new Float32Array(job.bytes.buffer), job.res);
+  const { cells, ...meta } = reduceCostmap({ ...job.costmap, cells: job.bytes });
+  return { bytes: cells, meta };
+}
+
+parentPort?.on("message", (job: Job) => {
+  try {
+    const packed = pack(job);
+    parentPort?.postMessage(packed, [packed.bytes.buffer as ArrayBuffer]);
+  } catch (error) {
+    parentPort?.postMessage({ problem: String(error) });
+  }
+});

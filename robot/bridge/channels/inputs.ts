@@ -1,0 +1,121 @@
+import { checkPublish, tooFast } from "../../../lib/channels/may-publish.ts";
+import { PublishError } from "../../../lib/channels/publish.ts";
+import type { RateLimit } from "../../../lib/channels/rate-limit.ts";
+import { fromJsonText, toJsonText } from "../../../lib/encodings/json.ts";
+import type {
+  Channel,
+  RouterServiceLinkResponse_Input as Input,
+} from "../../../lib/gen/reins/v1/channel_pb.ts";
+import { RouterService } from "../../../lib/gen/reins/v1/router_pb.ts";
+import type { Session } from "../../../lib/gen/reins/v1/session_pb.ts";
+import { gate, permitOf } from "../../../lib/permit/gate.ts";
+import { reasonOf } from "../../../lib/rpc/redial.ts";
+import type { BridgeContext } from "../context.ts";
+import type { Teleop } from "../teleop/teleop.ts";
+import type { Decoder } from "./codec.ts";
+import type { Handler } from "./declare.ts";
+
+/** A browser may repeat a request whose connection broke, but not this much later. */
+const REMEMBER_MS = 60_000;
+const MAX_RESULT_BYTES = 256 << 10;
+
+/** A `tx` channel. */
+export interface Inlet {
+  channel: Channel;
+  decode: Decoder<unknown>["decode"];
+  handler: Handler<unknown> | undefined;
+  rate: RateLimit;
+}
+
+/** Judges what viewers publish, over all hubs, and delivers each value once. */
+export class Inputs {
+  readonly #context: BridgeContext;
+  readonly #teleop: Pick<Teleop, "motion">;
+  readonly #inlets: ReadonlyMap<string, Inlet>;
+  /** Oldest first. The channels' rates bound it. */
+  readonly #delivered = new Map<string, { atMs: number; result: Promise<string> }>();
+
+  constructor(context: BridgeContext, teleop: Pick<Teleop, "motion">, inlets: ReadonlyMap<string, Inlet>) {
+    this.#context = context;
+    this.#teleop = teleop;
+    this.#inlets = inlets;
+  }
+
+  /** Resolves with the result's JSON text, or rejects with a PublishError. */
+  async take(input: Input, session: Session | undefined): Promise<string> {
+    const facts = { name: session?.name, channel: input.channel, id: input.forwardingId };
+    try {
+      const result = await this.#take(input, session);
+      this.#context.audit("publish", facts);
+      return result;
+    } catch (error) {
+      this.#context.audit("refusal", { ...facts, reason: reasonOf(error) });
+      throw error;
+    }
+  }
+
+  #take(input: Input, session: Session | undefined): Promise<string> {
+    if (!session) throw new PublishError("not_permitted", "the robot has not accepted this session");
+    attempt("not_permitted", () => gate(permitOf(RouterService.method.publish), "connect", session));
+    const nowMs = this.#context.now();
+    for (const [old, { atMs }] of this.#delivered) {
+      if (nowMs - atMs < REMEMBER_MS) break;
+      this.#delivered.delete(old);
+    }
+    const key = `${session.id} ${input.channel} ${input.requestId}`;
+    const earlier = this.#delivered.get(key);
+    if (earlier) return earlier.result;
+
+    const inlet = this.#inlets.get(input.channel) as Inlet;
+    checkPublish(input.channel, inlet?.channel, session, input.json);
+    if (inlet.channel.moves) this.#checkMotion(session);
+    if (!inlet.rate.take(inlet.channel.maxHz, nowMs)) throw tooFast(inlet.channel, "all viewers together");
+    const result = this.#deliver(inlet, input, session);
+    if (input.requestId) this.#delivered.set(key, { atMs: nowMs, result });
+    return result;
+  }
+
+  #checkMotion({ id }: Session): void {
+    const { latched, takenByOther } = this.#teleop.motion(id);
+    if (latched) throw new PublishError("latched", "the emergency stop is latched");
+    if (takenByOther !== undefined) throw new PublishError("another_drives", `${takenByOther} is driving`);
+  }
+
+  /** Nothing is awaited before the handler, so no stop can come between the checks and it. */
+  async #deliver({ decode, handler }: Inlet, input: Input, session: Session): Promise<string> {
+    const { channel, receivedMs, forwardingId, sentMs } = input;
+    const context = {
+      robot: this.#context.id,
+      channel,
+      viewer: session.name,
+      receivedMs,
+      forwardingId,
+      sentMs,
+    };
+    const value = attempt("decode_failed", () => decode(fromJsonText(input.json), context));
+    if (!handler) throw new PublishError("publish_failed", `nothing on the robot listens to "${channel}"`);
+    const result = await Promise.try(handler, value, context).catch((error: unknown) => {
+      throw rejection("publish_failed", error);
+    });
+    try {
+      const text = result === undefined ? "" : toJsonText(result);
+      if (Buffer.byteLength(text) > MAX_RESULT_BYTES) throw new Error("it is past the limit of 256 KiB");
+      return text;
+    } catch (error) {
+      this.#context.log.warn(`"${channel}" took a value, but its result cannot be sent: ${reasonOf(error)}`);
+      return "";
+    }
+  }
+}
+
+function attempt<T>(reason: PublishError["reason"], action: () => T): T {
+  try {
+    return action();
+  } catch (error) {
+    throw rejection(reason, error);
+  }
+}
+
+function rejection(reason: PublishError["reason"], error: unknown): PublishError {
+  return new PublishError(reason, reasonOf(error).slice(0, 1000));
+}

@@ -1,0 +1,99 @@
+import type { MessageInitShape } from "@bufbuild/protobuf";
+import { createClient } from "@connectrpc/connect";
+import { onAbort } from "../../../lib/async/lifetime.ts";
+import { follow } from "../../../lib/async/value.ts";
+import type { PublishError } from "../../../lib/channels/publish.ts";
+import { Sender } from "../../../lib/channels/sender.ts";
+import type { Clock } from "../../../lib/clock/monotonic.ts";
+import type {
+  Channel,
+  RouterServiceLinkResponse_Input as Input,
+  RouterServiceLinkResponse_Interests as Interests,
+  RouterServiceLinkRequestSchema,
+} from "../../../lib/gen/reins/v1/channel_pb.ts";
+import { RouterService } from "../../../lib/gen/reins/v1/router_pb.ts";
+import type { Line } from "../../../lib/rpc/line.ts";
+import type { Hub } from "../link/hub.ts";
+import type { Catalogue } from "./catalogue.ts";
+import { Feed } from "./feed.ts";
+import type { Inputs } from "./inputs.ts";
+
+type LinkLine = Line<MessageInitShape<typeof RouterServiceLinkRequestSchema>>;
+
+/** Keeps the link to one hub's router: channels and their frames go up; interests and published values come down. */
+export function linkChannels(hub: Hub, catalogue: Catalogue, inputs: Inputs, now: Clock): void {
+  hub.link("channels", createClient(RouterService, hub.transport).link, (line: LinkLine) => {
+    const sender = new Sender({
+      now,
+      robotNow: now,
+      waiting: () => line.waiting,
+      send: (value) => line.send({ message: { case: "batch", value } }),
+    });
+    const changeInterests = keepFeeds(hub, catalogue, sender, line.signal);
+    offerChannels(catalogue, line);
+    const answer = async (input: Input): Promise<void> => {
+      const outcome = await inputs.take(input, hub.sessions.get().get(input.sessionId)).then(
+        (resultJson) => ({ resultJson }),
+        ({ reason, message }: PublishError) => ({ rejection: { reason, message } }),
+      );
+      line.send({ message: { case: "answer", value: { id: input.id, ...outcome } } });
+    };
+    return ({ message }) => {
+      if (message.case === "credit") sender.credit(message.value);
+      if (message.case === "interests") changeInterests(message.value);
+      if (message.case === "input") void answer(message.value);
+    };
+  });
+}
+
+function offerChannels(catalogue: Catalogue, line: LinkLine): void {
+  let offered: ReadonlyMap<string, Channel> = new Map();
+  follow(catalogue.channels, line.signal, (channels) => {
+    const declared = [...channels.values()].filter((channel) => offered.get(channel.name) !== channel);
+    const withdrawn = [...offered.keys()].filter((name) => !channels.has(name));
+    offered = channels;
+    line.send({ message: { case: "offer", value: { declared, withdrawn } } });
+  });
+}
+
+function keepFeeds(
+  hub: Hub,
+  catalogue: Catalogue,
+  sender: Sender,
+  signal: AbortSignal,
+): (change: Interests) => void {
+  const feeds = new Map<number, Feed>();
+  const laneOfInterest = new Map<number, number>();
+  const review = (lanes: Iterable<number>): void => {
+    for (const lane of lanes) {
+      const feed = feeds.get(lane);
+      feed?.review();
+      if (feed?.interests.size === 0) feeds.delete(lane);
+    }
+  };
+  follow(hub.sessions, signal, () => review(feeds.keys()));
+  onAbort(signal, () => {
+    for (const feed of feeds.values()) feed.interests.clear();
+    review(feeds.keys());
+  });
+  return ({ begun, ended }) => {
+    const touched = new Set<number>();
+    for (const interest of begun) {
+      const { id, lane } = interest;
+      const outlet = catalogue.outlets.get(interest.channel);
+      if (!outlet) continue;
+      const feed = feeds.get(lane) ?? new Feed(lane, outlet, hub, sender);
+      feeds.set(lane, feed);
+      feed.interests.set(id, interest);
+      laneOfInterest.set(id, lane);
+      touched.add(lane);
+    }
+    for (const id of ended) {
+      const lane = laneOfInterest.get(id) ?? -1;
+      laneOfInterest.delete(id);
+      feeds.get(lane)?.interests.delete(id);
+      touched.add(lane);
+    }
+    review(touched);
+  };
+}

@@ -1,0 +1,148 @@
+import { create } from "@bufbuild/protobuf";
+import { onAbort, within } from "../../../lib/async/lifetime.ts";
+import { Value } from "../../../lib/async/value.ts";
+import { MAX_META_BYTES, MAX_PAYLOAD_BYTES, type WireFrame } from "../../../lib/channels/frame.ts";
+import type { Settings } from "../../../lib/channels/settings.ts";
+import type { Clock } from "../../../lib/clock/monotonic.ts";
+import { toJsonText } from "../../../lib/encodings/json.ts";
+import { type Channel, FrameHeadSchema } from "../../../lib/gen/reins/v1/channel_pb.ts";
+import type { Log } from "../../../lib/log/log.ts";
+import { reasonOf } from "../../../lib/rpc/redial.ts";
+import type { Encoded, Encoder } from "./codec.ts";
+import type { RxOptions, Send } from "./declare.ts";
+import { MAX_PACED, Pacer } from "./pacer.ts";
+
+const LOG_EVERY_MS = 10_000;
+
+export interface OutletOptions {
+  channel: Channel;
+  settings: Settings;
+  encode: Encoder<unknown>["encode"];
+  source: RxOptions<unknown>["source"];
+  now: Clock;
+  log: Log;
+  /** Aborts when the channel is withdrawn. */
+  signal: AbortSignal;
+}
+
+interface Sample {
+  message: unknown;
+  captureMs: number;
+}
+
+/** The time from a first watcher until the last has left. */
+interface Flow {
+  life: AbortController;
+  sinks: Set<(frame: WireFrame) => void>;
+  pacer: Pacer<Sample>;
+  last?: WireFrame;
+  gap?: string;
+}
+
+/** An `rx` channel. While it is watched, it encodes each message that is due once, for all its watchers. */
+export class Outlet {
+  readonly channel: Channel;
+  readonly signal: AbortSignal;
+  readonly watched = new Value(false);
+  readonly #options: OutletOptions;
+  #flow: Flow | undefined;
+  #kept: Sample | undefined;
+  #order = 0;
+  #loggedMs = Number.NEGATIVE_INFINITY;
+  #failing = false;
+
+  constructor(options: OutletOptions) {
+    this.channel = options.channel;
+    this.signal = options.signal;
+    this.#options = options;
+    if (this.channel.resendOnSubscribe) this.#runSource(this.signal);
+  }
+
+  readonly send: Send<unknown> = (message, captureMs) => {
+    if (!this.#flow && !this.channel.resendOnSubscribe) return;
+    const sample = { message, captureMs: captureMs ?? this.#options.now() };
+    if (this.channel.resendOnSubscribe) this.#kept = sample;
+    this.#flow?.pacer.offer(sample);
+  };
+
+  /** Gives the sink every frame until the signal aborts. The sink must not throw. */
+  watch(sink: (frame: WireFrame) => void, signal: AbortSignal): void {
+    if (signal.aborted || this.signal.aborted) return;
+    const first = !this.#flow;
+    const flow = this.#flow ?? this.#startFlow();
+    flow.sinks.add(sink);
+    onAbort(signal, () => flow.sinks.delete(sink) && flow.sinks.size === 0 && flow.life.abort());
+    if (flow.last) sink(flow.last);
+    if (!first) return;
+    if (this.#kept) flow.pacer.offer(this.#kept);
+    if (!this.channel.resendOnSubscribe) this.#runSource(flow.life.signal);
+    this.watched.set(this.#flow !== undefined);
+  }
+
+  #startFlow(): Flow {
+    const { settings, now } = this.#options;
+    const life = within(this.signal);
+    const pacer = new Pacer<Sample>({
+      ...settings,
+      now,
+      signal: life.signal,
+      emit: (sample) => this.#encode(flow, sample),
+      overflow: () => this.#drop(flow, `more than ${MAX_PACED} messages were waiting for their turn`),
+    });
+    const flow: Flow = { life, pacer, sinks: new Set() };
+    this.#flow = flow;
+    onAbort(life.signal, () => {
+      this.#flow = undefined;
+      this.watched.set(false);
+    });
+    return flow;
+  }
+
+  #runSource(signal: AbortSignal): void {
+    const { source, log } = this.#options;
+    if (!source) return;
+    Promise.try(source, this.send, signal).catch((error: unknown) => {
+      if (!signal.aborted) log.error(`the source of "${this.channel.name}" failed: ${reasonOf(error)}`);
+    });
+  }
+
+  #encode(flow: Flow, { message, captureMs }: Sample): Promise<void> | undefined {
+    const deliver = (encoded: Encoded): undefined =>
+      void (encoded && this.#deliver(flow, encoded, captureMs));
+    const fail = (error: unknown): undefined => void this.#drop(flow, reasonOf(error));
+    try {
+      const encoded = this.#options.encode(message, this.#options.settings.params);
+      return encoded && "then" in encoded ? encoded.then(deliver).catch(fail) : deliver(encoded);
+    } catch (error) {
+      return fail(error);
+    }
+  }
+
+  #deliver(flow: Flow, encoded: NonNullable<Encoded>, captureMs: number): void {
+    const { payload, meta: metaObject } = "payload" in encoded ? encoded : { payload: encoded };
+    if (payload?.BYTES_PER_ELEMENT !== 1)
+      throw new Error("an encoder must return a Uint8Array, or { payload, meta }");
+    const meta = metaObject ? toJsonText(metaObject) : "";
+    const size = payload.length;
+    if (size > MAX_PAYLOAD_BYTES) throw new Error(`its ${size} bytes are past the limit of 8 MiB`);
+    if (Buffer.byteLength(meta) > MAX_META_BYTES) throw new Error("its meta is past the limit of 16 KiB");
+    // From the clock, so that it also rises across a restart of the bridge.
+    this.#order = Math.max(this.#order + 0.001, this.#options.now());
+    const head = create(FrameHeadSchema, { size, meta, captureMs, order: this.#order, gap: flow.gap });
+    const frame = { head, payload };
+    flow.gap = undefined;
+    this.#failing = false;
+    if (this.channel.resendOnSubscribe) flow.last = frame;
+    for (const sink of flow.sinks) sink(frame);
+  }
+
+  /** A run of failures is logged once, and runs no more often than the limit. */
+  #drop(flow: Flow, reason: string): void {
+    const { now, log } = this.#options;
+    flow.gap = `the robot dropped a message: ${reason.slice(0, 200)}`;
+    if (this.#failing || now() - this.#loggedMs < LOG_EVERY_MS) return;
+    this.#failing = true;
+    this.#loggedMs = now();
+    log.warn(`dropped a message of "${this.channel.name}": ${reason}`);
+  }
+}

@@ -1,0 +1,108 @@
+import type { MessageInitShape } from "@bufbuild/protobuf";
+import { Code, ConnectError } from "@connectrpc/connect";
+import { onAbort } from "../../../lib/async/lifetime.ts";
+import { MAX_CHANNELS } from "../../../lib/channels/frame.ts";
+import { ANSWER_TIMEOUT_MS } from "../../../lib/channels/publish.ts";
+import { Receiver } from "../../../lib/channels/receiver.ts";
+import { monotonicMs } from "../../../lib/clock/monotonic.ts";
+import type {
+  RouterServiceLinkRequest_Answer as Answer,
+  Channel,
+  RouterServiceLinkResponse_InputSchema as InputSchema,
+  RouterServiceLinkResponse_InterestSchema as InterestSchema,
+  RouterServiceLinkRequest_Offer as Offer,
+  RouterServiceLinkRequest,
+  RouterServiceLinkResponseSchema,
+} from "../../../lib/gen/reins/v1/channel_pb.ts";
+import type { Line } from "../../../lib/rpc/line.ts";
+import { Questions } from "../../../lib/rpc/questions.ts";
+import { Topic, type Upstream, type Viewer } from "./topic.ts";
+
+type LinkLine = Line<MessageInitShape<typeof RouterServiceLinkResponseSchema>>;
+
+interface Changes {
+  begun: MessageInitShape<typeof InterestSchema>[];
+  ended: number[];
+}
+
+/** The router's end of one robot's link for channels. */
+export class RobotLink implements Upstream {
+  readonly channels = new Map<string, Channel>();
+  readonly receiver: Receiver;
+  /** False until the robot has said what it offers. */
+  ready = false;
+  readonly #line: LinkLine;
+  readonly #topics = new Map<string, Topic>();
+  readonly #questions: Questions<Answer>;
+  readonly #calls = new Set<() => void>();
+  #changes: Changes | undefined;
+  #lastId = 0;
+
+  constructor(line: LinkLine) {
+    this.#line = line;
+    this.#questions = new Questions(line.signal);
+    this.receiver = new Receiver(monotonicMs, (value) => line.send({ message: { case: "credit", value } }));
+    onAbort(line.signal, () => {
+      for (const end of this.#calls) end();
+    });
+  }
+
+  receive({ message }: RouterServiceLinkRequest): void {
+    if (message.case === "batch") this.receiver.receive(message.value);
+    if (message.case === "offer") this.#offer(message.value);
+    if (message.case === "answer") this.#questions.answer(message.value.id, message.value);
+  }
+
+  /** Calls `end` if the link drops before the signal aborts. */
+  onDrop(signal: AbortSignal, end: () => void): void {
+    this.#calls.add(end);
+    onAbort(signal, () => this.#calls.delete(end));
+  }
+
+  subscribe(name: string, viewer: Viewer, signal: AbortSignal): void {
+    const topic = this.#topics.get(name) ?? new Topic(this, this.channels.get(name));
+    this.#topics.set(name, topic);
+    topic.join(viewer, signal, () => this.#topics.delete(name));
+  }
+
+  publish(input: Omit<MessageInitShape<typeof InputSchema>, "$typeName">): Promise<Answer> {
+    const send = (id: number): void =>
+      this.#line.send({ message: { case: "input", value: { ...input, id } } });
+    return this.#questions.ask(send, ANSWER_TIMEOUT_MS);
+  }
+
+  nextId(): number {
+    this.#lastId = (this.#lastId + 1) >>> 0;
+    return this.#lastId;
+  }
+
+  want(interest: Parameters<Upstream["want"]>[0], signal: AbortSignal): void {
+    const id = this.nextId();
+    this.#pending().begun.push({ ...interest, id });
+    onAbort(signal, () => this.#pending().ended.push(id));
+  }
+
+  /** A crowd that comes or goes at once is one message. */
+  #pending(): Changes {
+    if (this.#changes) return this.#changes;
+    const value: Changes = { begun: [], ended: [] };
+    this.#changes = value;
+    setImmediate(() => {
+      this.#changes = undefined;
+      this.#line.send({ message: { case: "interests", value } });
+    });
+    return value;
+  }
+
+  #offer({ declared, withdrawn }: Offer): void {
+    for (const name of withdrawn) this.channels.delete(name);
+    for (const channel of declared) this.channels.set(channel.name, channel);
+    if (this.channels.size > MAX_CHANNELS)
+      throw new ConnectError(`a robot has ${MAX_CHANNELS} channels at most`, Code.ResourceExhausted);
+    for (const name of [...withdrawn, ...declared.map((channel) => channel.name)])
+      this.#topics.get(name)?.redeclare(this.channels.get(name));
+    // The robot counts the link as up from this first message.
+    if (!this.ready) this.#pending();
+    this.ready = true;
+  }
+}

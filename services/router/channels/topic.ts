@@ -1,0 +1,112 @@
+import { Code, ConnectError } from "@connectrpc/connect";
+import { onAbort } from "../../../lib/async/lifetime.ts";
+import type { WireFrame } from "../../../lib/channels/frame.ts";
+import type { Receiver } from "../../../lib/channels/receiver.ts";
+import { type Channel, Direction } from "../../../lib/gen/reins/v1/channel_pb.ts";
+import { Role } from "../../../lib/gen/reins/v1/permit_pb.ts";
+import type { Session } from "../../../lib/gen/reins/v1/session_pb.ts";
+import { hasScope } from "../../../lib/permit/gate.ts";
+
+/** One subscription. */
+export interface Viewer {
+  session: Session;
+  /** Set when it takes a lossy channel's frames through the SFU. */
+  viewerId: string;
+  /** The channel is offered, or offered anew, or is not offered. Returns where its frames go until the signal aborts. */
+  open(channel: Channel | undefined, signal: AbortSignal): (frame: WireFrame) => void;
+  /** Must abort the signal that the viewer joined with. */
+  refuse(error: ConnectError): void;
+}
+
+/** What a topic needs of its robot's link. */
+export interface Upstream {
+  receiver: Receiver;
+  nextId(): number;
+  /** Tells the robot of an interest that lasts until the signal aborts. */
+  want(
+    interest: { lane: number; channel: string; sessionId: string; viewerId: string },
+    signal: AbortSignal,
+  ): void;
+}
+
+/** One declaration's frames. A new lane each time keeps frames that were under way from reaching the wrong viewers. */
+interface Feed {
+  lane: number;
+  channel: Channel | undefined;
+  life: AbortController;
+  sinks: Map<Viewer, { deliver(frame: WireFrame): void; life: AbortController }>;
+  last?: WireFrame;
+}
+
+/** One channel of one robot while it has viewers. Each frame comes once and is copied to them all. */
+export class Topic {
+  readonly #upstream: Upstream;
+  readonly #viewers = new Set<Viewer>();
+  #feed: Feed;
+
+  constructor(upstream: Upstream, channel: Channel | undefined) {
+    this.#upstream = upstream;
+    this.#feed = this.#openFeed(channel);
+  }
+
+  /** `onEmpty` is called if this viewer is the last to leave, after which the topic is of no more use. */
+  join(viewer: Viewer, signal: AbortSignal, onEmpty: () => void): void {
+    this.#viewers.add(viewer);
+    onAbort(signal, () => {
+      this.#viewers.delete(viewer);
+      this.#feed.sinks.get(viewer)?.life.abort();
+      this.#feed.sinks.delete(viewer);
+      if (this.#viewers.size > 0) return;
+      this.#feed.life.abort();
+      onEmpty();
+    });
+    if (!signal.aborted) this.#attach(viewer);
+  }
+
+  /** The robot has declared the channel anew, or withdrawn it. */
+  redeclare(channel: Channel | undefined): void {
+    this.#feed.life.abort();
+    for (const { life } of this.#feed.sinks.values()) life.abort();
+    this.#feed = this.#openFeed(channel);
+    for (const viewer of [...this.#viewers]) this.#attach(viewer);
+  }
+
+  #openFeed(channel: Channel | undefined): Feed {
+    const feed: Feed = {
+      lane: this.#upstream.nextId(),
+      channel,
+      life: new AbortController(),
+      sinks: new Map(),
+    };
+    this.#upstream.receiver.open(feed.lane, feed.life.signal, (frame) => {
+      if (channel?.resendOnSubscribe) feed.last = frame;
+      for (const [{ viewerId }, { deliver }] of feed.sinks)
+        if (!(frame.head.packeted && viewerId)) deliver(frame);
+    });
+    return feed;
+  }
+
+  #attach(viewer: Viewer): void {
+    const { lane, channel, sinks, last } = this.#feed;
+    const { session, viewerId } = viewer;
+    const refusal = channel && refusalOf(channel, session);
+    if (refusal) return viewer.refuse(refusal);
+    const life = new AbortController();
+    const deliver = viewer.open(channel, life.signal);
+    if (!channel || !this.#viewers.has(viewer)) return life.abort();
+    sinks.set(viewer, { deliver, life });
+    const sessionId = session.role === Role.ROBOT ? "" : session.id;
+    this.#upstream.want({ lane, channel: channel.name, sessionId, viewerId }, life.signal);
+    if (last) deliver(last);
+  }
+}
+
+function refusalOf({ name, direction, requiredScope }: Channel, session: Session): ConnectError | undefined {
+  if (!hasScope(session, requiredScope))
+    return new ConnectError(`"${name}" needs the scope "${requiredScope}"`, Code.PermissionDenied);
+  if (direction === Direction.RX) return undefined;
+  return new ConnectError(
+    `"${name}" goes to the robot, so there is nothing to subscribe to`,
+    Code.InvalidArgument,
+  );
+}

@@ -1,0 +1,162 @@
+import { Backlog } from "../../../lib/channels/backlog.ts";
+import type { WireFrame } from "../../../lib/channels/frame.ts";
+import type { Clock } from "../../../lib/clock/monotonic.ts";
+import { decodeFrame } from "../../../lib/encodings/decode.ts";
+import { fromJsonText } from "../../../lib/encodings/json.ts";
+import type { Meta } from "../../../lib/encodings/values.ts";
+import type { Channel } from "../../../lib/gen/reins/v1/channel_pb.ts";
+import { reasonOf } from "../../../lib/rpc/redial.ts";
+import type { ChannelStatus, Frame } from "./types.ts";
+
+const RATE_WINDOW_MS = 3000;
+
+export interface Listener {
+  onFrame(frame: Frame): void;
+  onError?: (error: Error) => void;
+}
+
+/** The frames of one declaration over one call. */
+interface Stream {
+  channel: Channel;
+  backlog: Backlog;
+  robotNow: Clock;
+  order: number;
+  decoding: boolean;
+}
+
+/** One channel on this page, however many listen: it decodes each frame once, in order, and keeps the status. */
+export class Subscription {
+  readonly name: string;
+  readonly listeners = new Set<Listener>();
+  /** Aborts when the last listener has left, or with the error that ended it. */
+  readonly life = new AbortController();
+  #stream: Stream | undefined;
+  #trouble: Pick<ChannelStatus, "state" | "reason"> | undefined;
+  #last: { frame: Frame; madeMs: number } | undefined;
+  #gap: string | undefined;
+  #gaps = 0;
+  readonly #arrivalsMs: number[] = [];
+
+  constructor(name: string) {
+    this.name = name;
+  }
+
+  /** A listener who joins a resent channel late gets the last frame, unless a newer one comes first. */
+  add(listener: Listener): void {
+    this.listeners.add(listener);
+    const last = this.#last;
+    if (!last || !this.#stream?.channel.resendOnSubscribe) return;
+    queueMicrotask(() => {
+      if (last !== this.#last || !this.listeners.has(listener)) return;
+      apart(() => listener.onFrame({ ...last.frame, ageMs: now() - last.madeMs, gap: undefined }));
+    });
+  }
+
+  /** Frames that still wait to be decoded go on under the declaration that they came with. */
+  opened(channel: Channel | undefined, robotNow: Clock): void {
+    if (this.#last) this.#gap ??= "the channel was opened anew";
+    this.#stream = channel && {
+      channel,
+      backlog: new Backlog(channel, now),
+      robotNow,
+      order: 0,
+      decoding: false,
+    };
+    this.#trouble = channel ? undefined : { state: "absent" };
+  }
+
+  interrupted(reason: string): void {
+    if (this.#stream) this.#gap = `the link was down: ${reason}`;
+    this.#stream = undefined;
+    this.#trouble = { state: "offline", reason };
+  }
+
+  fail(error: Error): void {
+    this.#trouble = { state: "failed", reason: reasonOf(error) };
+    this.life.abort(error);
+    for (const { onError } of this.listeners) apart(() => (onError ?? console.error)(error));
+  }
+
+  /** A frame that a newer one has overtaken is dropped. */
+  take(frame: WireFrame): void {
+    const stream = this.#stream;
+    if (!stream || frame.head.order <= stream.order) return;
+    stream.order = frame.head.order;
+    const overflow = stream.backlog.push(frame);
+    if (overflow) this.fail(overflow);
+    else if (!stream.decoding) void this.#drain(stream);
+  }
+
+  status(): ChannelStatus {
+    const arrivals = this.#recentArrivals();
+    const spanMs = (arrivals.at(-1) ?? 0) - (arrivals[0] ?? 0);
+    return {
+      state: this.#last ? "live" : "waiting",
+      ...this.#trouble,
+      hz: spanMs > 0 ? ((arrivals.length - 1) * 1000) / spanMs : 0,
+      ageMs: this.#last && now() - this.#last.madeMs,
+      bytes: this.#last?.frame.payload.length,
+      gaps: this.#gaps,
+    };
+  }
+
+  async #drain(stream: Stream): Promise<void> {
+    stream.decoding = true;
+    for (
+      let next = stream.backlog.shift();
+      next && !this.life.signal.aborted;
+      next = stream.backlog.shift()
+    ) {
+      const { head, payload } = next;
+      const { encoding } = stream.channel;
+      try {
+        const meta = fromJsonText(head.meta || "{}") as Meta;
+        const value = await decodeFrame(stream.channel, payload, meta);
+        const ageMs = Math.max(stream.robotNow() - head.captureMs, 0);
+        const gap = head.gap || this.#gap;
+        if (stream === this.#stream) this.#trouble = this.#gap = undefined;
+        this.#deliver({
+          channel: this.name,
+          encoding,
+          value,
+          payload,
+          meta,
+          captureMs: head.captureMs,
+          ageMs,
+          gap,
+        });
+      } catch (error) {
+        this.#gap = `a frame could not be decoded: ${reasonOf(error)}`;
+        this.#trouble = { state: "undecodable", reason: reasonOf(error) };
+      }
+    }
+    stream.decoding = false;
+  }
+
+  #deliver(frame: Frame): void {
+    if (frame.gap) this.#gaps++;
+    this.#last = { frame, madeMs: now() - frame.ageMs };
+    this.#recentArrivals().push(now());
+    for (const listener of [...this.listeners])
+      if (this.listeners.has(listener)) apart(() => listener.onFrame(frame));
+  }
+
+  #recentArrivals(): number[] {
+    const sinceMs = now() - RATE_WINDOW_MS;
+    while ((this.#arrivalsMs[0] ?? sinceMs) < sinceMs) this.#arrivalsMs.shift();
+    return this.#arrivalsMs;
+  }
+}
+
+export function now(): number {
+  return performance.now();
+}
+
+/** One listener's exception must not cost the others their frames. */
+function apart(call: () => void): void {
+  try {
+    call();
+  } catch (error) {
+    console.error(error);
+  }
+}

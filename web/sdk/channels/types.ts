@@ -1,0 +1,55 @@
+import type { ReadonlyValue } from "../../../lib/async/value.ts";
+import type { Meta } from "../../../lib/encodings/values.ts";
+
+/** One decoded message. */
+export interface Frame<T = unknown> {
+  channel: string;
+  encoding: string;
+  /** The payload itself when the encoding has no decoder. */
+  value: T;
+  payload: Uint8Array;
+  meta: Meta;
+  /** When the source made it, on the robot's clock. */
+  captureMs: number;
+  /** How old it was on arrival. */
+  ageMs: number;
+  /** Why frames before this one are missing, if some are. */
+  gap?: string;
+}
+
+export interface SubscribeOptions {
+  signal?: AbortSignal;
+  /** The hub has ended the subscription: a scope is missing, or the page fell behind on a reliable channel. */
+  onError?: (error: Error) => void;
+}
+
+/** How a channel is doing. Age and rate move with time, so read it when you draw. */
+export interface ChannelStatus {
+  /**
+   * `idle`: this page is not subscribed. `absent`: the robot does not offer it. `waiting`: no frame yet.
+   * `offline`, `undecodable` and `failed` have a `reason`.
+   */
+  state: "idle" | "absent" | "waiting" | "live" | "offline" | "undecodable" | "failed";
+  reason?: string;
+  /** Frames a second, over the last few seconds. */
+  hz: number;
+  /** Since the source made the newest frame. */
+  ageMs?: number;
+  /** The newest payload's length. */
+  bytes?: number;
+  gaps: number;
+}
+
+export interface Channels {
+  /** Calls the listener with each frame, until the returned function is called. It outlives reconnects. */
+  subscribe<T = unknown>(
+    channel: string,
+    listener: (frame: Frame<T>) => void,
+    options?: SubscribeOptions,
+  ): () => void;
+  /** The newest frame. The channel is subscribed for as long as the value has subscribers. */
+  latest<T = unknown>(channel: string): ReadonlyValue<Frame<T> | undefined>;
+  status(channel: string): ChannelStatus;
+  /** Resolves with the handler's result once the robot has delivered the value, or rejects with a PublishError. */
+  publish<Result = unknown>(channel: string, value: unknown): Promise<Result>;
+}
