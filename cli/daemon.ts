@@ -8,7 +8,7 @@ import { GuardedMotors } from "../robot/daemon/guarded-motors.ts";
 import { Supervisor } from "../robot/daemon/supervisor.ts";
 import { type DriveSettings, driveSettings } from "../robot/safety/settings.ts";
 import { hubsOf, type RobotFlags } from "./flags.ts";
-import { printReady, stopRequested } from "./output.ts";
+import { printReady, publicUrl, stopRequested } from "./output.ts";
 
 /** Events past this many unread bytes are dropped. */
 const MAX_UNREAD_BYTES = 4 << 20;
@@ -76,7 +76,7 @@ export async function runDaemon(flags: RobotFlags, options: DaemonOptions): Prom
   const order = { config, placement: { state, hubs, wait }, record, drive };
   const onReady = ({ url, pin }: { url: string; pin: string }): void => {
     printReady(flags, { url, robot: id, pin: ownHub || options.pin === "everywhere" ? pin : undefined });
-    if (ownHub && flags.open && !flags.json) void openBrowser(url, log);
+    if (ownHub && flags.open && !flags.json) void openBrowser(publicUrl(flags, url), log);
   };
   supervisor = new Supervisor({ entry, order, log, motors, onReady });
   warn(warning);

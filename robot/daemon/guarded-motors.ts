@@ -1,8 +1,8 @@
+import { monotonicMs } from "../../lib/clock/monotonic.ts";
 import type { Log } from "../../lib/log/log.ts";
 import { type Motors, MotorWriter } from "../bridge/teleop/motors.ts";
 import { MotorGuard, type Output } from "../safety/guard.ts";
 import type { DriveSettings } from "../safety/settings.ts";
-import { machineMs } from "./messages.ts";
 
 /** The motors behind their guard, in the supervising process. */
 export class GuardedMotors {
@@ -21,7 +21,7 @@ export class GuardedMotors {
   pass(output: Output, sentMs: number): void {
     if (this.#closed) return;
     this.tripped = false;
-    this.#write(this.#guard.pass(output, sentMs, machineMs()));
+    this.#write(this.#guard.pass(output, sentMs, monotonicMs()));
   }
 
   /** Sends the zero if the robot moves. */
@@ -40,11 +40,12 @@ export class GuardedMotors {
     if (output) this.#writer.write(output.twist, output.cause);
     clearTimeout(this.#timer);
     const { deadlineMs } = this.#guard;
-    if (deadlineMs !== undefined) this.#timer = setTimeout(this.#tick, Math.max(1, deadlineMs - machineMs()));
+    if (deadlineMs !== undefined)
+      this.#timer = setTimeout(this.#tick, Math.max(1, deadlineMs - monotonicMs()));
   }
 
   readonly #tick = (): void => {
-    const zero = this.#guard.tick(machineMs());
+    const zero = this.#guard.tick(monotonicMs());
     this.tripped = zero !== undefined;
     this.#write(zero);
   };

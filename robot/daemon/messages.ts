@@ -26,8 +26,3 @@ export type FromWorker =
   | { kind: "ready"; url: string; pin: string }
   /** The bridge is over, and starting it again would not help. */
   | { kind: "over"; error?: string };
-
-/** A monotonic clock that both processes share. */
-export function machineMs(): number {
-  return Number(process.hrtime.bigint() / 1000n) / 1000;
-}

@@ -1,13 +1,14 @@
 import { every } from "../../lib/async/lifetime.ts";
 import { follow, Value } from "../../lib/async/value.ts";
+import { monotonicMs } from "../../lib/clock/monotonic.ts";
 import { createLog, type Log } from "../../lib/log/log.ts";
 import { reasonOf } from "../../lib/rpc/redial.ts";
 import type { Robot } from "../bridge/bridge.ts";
 import type { Placement } from "../bridge/options.ts";
 import { type Motors, MotorWriter } from "../bridge/teleop/motors.ts";
-import type { DriveOptions } from "../bridge/teleop/teleop.ts";
+import type { DriveOptions } from "../bridge/teleop/options.ts";
 import { isNeutral, ZERO } from "../safety/twist.ts";
-import { ALIVE_MS, type FromWorker, machineMs, type ToWorker, type WorkOrder } from "./messages.ts";
+import { ALIVE_MS, type FromWorker, type ToWorker, type WorkOrder } from "./messages.ts";
 
 const ORPHAN_EXIT_MS = 3000;
 
@@ -51,7 +52,7 @@ export async function runWorker<Config>(start: (worker: Worker<Config>) => Promi
 
   const write: Motors["write"] = (twist, cause) => {
     if (process.connected) moving = !isNeutral(twist);
-    void tell({ kind: "output", output: { twist, cause }, sentMs: machineMs() });
+    void tell({ kind: "output", output: { twist, cause }, sentMs: monotonicMs() });
   };
   const rescue = async (): Promise<void> => {
     echo?.(ZERO, "supervisor_ended");
@@ -84,8 +85,12 @@ export async function runWorker<Config>(start: (worker: Worker<Config>) => Promi
       drive: drive && { ...drive, write },
       log,
       signal: life.signal,
-      onOutput: (listener) => void (echo = listener),
-      spareMotors: (open) => void (spare = open),
+      onOutput(listener) {
+        echo = listener;
+      },
+      spareMotors(open) {
+        spare = open;
+      },
       defer: (action) => cleanup.defer(action),
     });
     cleanup.defer(() => robot.close().finally(() => life.abort()));

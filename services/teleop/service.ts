@@ -1,4 +1,62 @@
-// SKELETON: to be replaced by its owner.
+import { ConnectError, type HandlerContext } from "@connectrpc/connect";
+import { onAbort, within } from "../../lib/async/lifetime.ts";
+import { follow, until } from "../../lib/async/value.ts";
+import { callerOf, signedInCaller } from "../../lib/hub/caller.ts";
+import { RobotLinks, robotOffline } from "../../lib/hub/robot-links.ts";
 import type { Service } from "../../lib/hub/service.ts";
+import { announce, answer } from "../../lib/rpc/line.ts";
+import { relayDrive } from "./drive-call.ts";
+import { move, reset, stop } from "./requests.ts";
+import { RobotLink } from "./robot-link.ts";
+import { stopAll } from "./stop-all.ts";
 
-export const teleopService: Service<"teleop"> = () => ({}) as never;
+export const teleopService: Service<"teleop"> = (context) => {
+  const links = new RobotLinks<RobotLink>(context);
+  const linkOf = (call: HandlerContext): RobotLink => links.get(callerOf(call).robot);
+  const sessionOf = (call: HandlerContext) => signedInCaller(call).session;
+
+  async function confirmedStop(call: HandlerContext, emergency: boolean) {
+    const { session, robot } = signedInCaller(call);
+    try {
+      return { state: await stop(linkOf(call), session, emergency) };
+    } catch (error) {
+      const { rawMessage, code } = ConnectError.from(error);
+      context.audit("stop", { name: session.name, robot, emergency, error: rawMessage });
+      throw new ConnectError(`the stop did not reach the robot, or was not confirmed: ${rawMessage}`, code);
+    }
+  }
+
+  return {
+    drive: (requests, call) =>
+      answer(requests, call.signal, (line) => relayDrive(line, linkOf(call), sessionOf(call))),
+    move: async (request, call) => ({
+      cause: await move(linkOf(call), sessionOf(call), request, call.signal),
+    }),
+    stop: (_request, call) => confirmedStop(call, false),
+    emergencyStop: (_request, call) => confirmedStop(call, true),
+    stopAll: async ({ emergency }, call) => ({ results: await stopAll(context, sessionOf(call), emergency) }),
+    resetEmergencyStop: async (_request, call) => ({
+      state: await reset(linkOf(call), sessionOf(call), call.signal),
+    }),
+
+    async getState(_request, call) {
+      const link = linkOf(call);
+      const state = await until(link.state, Boolean, within(link.signal, call.signal).signal).catch(() => {
+        throw robotOffline(link.robot);
+      });
+      return { state };
+    },
+
+    watchState: (_request, call) =>
+      announce(call.signal, (line) => {
+        const link = linkOf(call);
+        onAbort(
+          line.signal,
+          onAbort(link.signal, () => line.close(robotOffline(link.robot))),
+        );
+        follow(link.state, line.signal, (state) => state && line.send({ state }));
+      }),
+
+    link: (requests, call) => links.serve(requests, call, (line, robot) => new RobotLink(line, robot)),
+  };
+};

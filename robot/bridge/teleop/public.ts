@@ -1,4 +1,5 @@
 export { runWorker, type Worker } from "../../daemon/worker.ts";
 export type { Twist } from "../../safety/twist.ts";
 export type { Motors } from "./motors.ts";
-export type { Drive, DriveOptions } from "./teleop.ts";
+export type { DriveOptions } from "./options.ts";
+export type { Drive } from "./teleop.ts";

@@ -1,64 +1,30 @@
-// SKELETON: to be replaced by its owner. Keep the names and meanings that others build on.
-import { EventEmitter } from "node:events";
-import type { Value } from "../../../lib/async/value.ts";
-import type { DriveState } from "../../../lib/gen/reins/v1/drive_pb.ts";
+import type { EventEmitter } from "node:events";
+import { create } from "@bufbuild/protobuf";
+import { createClient } from "@connectrpc/connect";
+import type { ReadonlyValue } from "../../../lib/async/value.ts";
+import { DriveOfferSchema, type DriveState } from "../../../lib/gen/reins/v1/drive_pb.ts";
+import { TeleopService } from "../../../lib/gen/reins/v1/teleop_pb.ts";
 import type { Motion } from "../../../lib/permit/gate.ts";
+import type { Twist } from "../../safety/twist.ts";
 import type { BridgeContext } from "../context.ts";
+import { Engine, type TeleopEvents } from "./engine.ts";
+import { TeleopLink } from "./link.ts";
+import { drivingOf, type TeleopOptions } from "./options.ts";
+import { DrivePackets } from "./packets.ts";
+import { twistOf } from "./wire.ts";
 
-export interface Twist {
-  vx: number;
-  vy: number;
-  wz: number;
-}
-
-/** The way to a base. The daemon opens it in its supervising process. */
-export interface Motors {
-  /** `cause` is "command" for motion, and says why for a zero. */
-  write(twist: Twist, cause: string): void;
-  /** It can lose messages, so each zero is sent three times. */
-  lossy?: boolean;
-  close?(): void | Promise<void>;
-}
-
-export interface DriveOptions {
-  write: Motors["write"];
-  lossy?: boolean;
-  maxLinear?: number;
-  maxAngular?: number;
-  boost?: number;
-  watchdogMs?: number;
-  publishHz?: number;
-  maxAgeMs?: number;
-  maxVideoAgeMs?: number;
-  /** Refuse a driver with no picture, and Move. */
-  needsPicture?: boolean;
-  /** Further command streams. The callback gets undefined when one goes quiet. */
-  streams?: Record<string, (values: number[] | undefined) => void>;
-}
-
-export interface TeleopOptions {
-  /** A callback alone is short for `{ write }`. Without it the robot cannot be driven. */
-  drive?: Motors["write"] | DriveOptions;
-  /** Called on every Stop and emergency stop: cancel the robot's own goals here. */
-  cancel?: () => void;
-  /** Called at start and on every change: true while the emergency stop is latched. */
-  lock?: (latched: boolean) => void;
-}
-
-export interface TeleopEvents {
-  command: [{ driver: string; sequence: number; twist: Twist; refused?: string }];
-  output: [{ twist: Twist; cause: string }];
-  lease: [{ driver: string | undefined; cause: string }];
-}
+export type { TeleopOptions } from "./options.ts";
 
 /** The public face, `robot.drive`. */
 export interface Drive {
-  readonly state: Value<DriveState | undefined>;
+  readonly state: ReadonlyValue<DriveState | undefined>;
   readonly events: EventEmitter<TeleopEvents>;
-  /** Input from a pad on the robot. */
+  /** Input from a pad on the robot. Repeat it while it is not neutral: it has a watchdog. */
   local(twist: Twist): void;
   stop(by: string): void;
   emergencyStop(by: string): void;
+  /** Throws if the latch stays. */
+  resetEmergencyStop(by: string): void;
   /** Trouble with the drive output, for the cockpit to show. Empty clears it. */
   warn(warning: string): void;
 }
@@ -66,13 +32,42 @@ export interface Drive {
 export interface Teleop extends Drive {
   /** What the gate needs to know about a session. `takenByOther` is for channels marked `moves`. */
   motion(sessionId: string): Motion & { takenByOther: string | undefined };
+  /** The session has moved the robot some other way, so it is not idle. */
+  moved(sessionId: string): void;
   /** Sends the zero if the robot moves. */
   close(): Promise<void>;
 }
 
-export function startTeleop(context: BridgeContext, _options: TeleopOptions): Teleop {
-  const motion = () => ({ holdsLease: false, latched: false, takenByOther: undefined });
-  const none = (): void => {};
-  const drive = { state: context.driveState, events: new EventEmitter<TeleopEvents>(), motion };
-  return { ...drive, local: none, stop: none, emergencyStop: none, warn: none, close: async () => {} };
+export function startTeleop(context: BridgeContext, options: TeleopOptions): Teleop {
+  const driving = drivingOf(options);
+  const { motors, settings, streams } = driving;
+  const engine = new Engine(context, options, driving);
+  if (motors)
+    context.offer({ drive: create(DriveOfferSchema, { ...settings, streams: Object.keys(streams) }) });
+  for (const hub of context.hubs) {
+    const packets = new DrivePackets(context, engine, hub);
+    hub.link("teleop", createClient(TeleopService, hub.transport).link, (line) => {
+      const link = new TeleopLink(context, engine, hub, packets, line);
+      return (response) => link.receive(response);
+    });
+  }
+
+  return {
+    state: context.driveState,
+    events: engine.events,
+    local: (twist) => motors && engine.step({ kind: "local", twist: twistOf(twist) }),
+    stop: (by) => engine.stop(by, "", false),
+    emergencyStop: (by) => engine.stop(by, "", true),
+    resetEmergencyStop: (by) => engine.reset(by, context.now()),
+    warn: (warning) => engine.warn("base", warning),
+    motion(sessionId) {
+      engine.step({ kind: "tick" });
+      const { driver, local, latchedBy } = engine.state;
+      const mine = driver?.session === sessionId;
+      const other = local ? "Someone at the robot" : mine ? undefined : driver?.name;
+      return { holdsLease: mine && !local, latched: latchedBy !== undefined, takenByOther: other };
+    },
+    moved: (session) => engine.step({ kind: "moved", session }),
+    close: () => engine.close(),
+  };
 }

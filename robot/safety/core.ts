@@ -1,0 +1,251 @@
+import { type Cause, cause } from "../../lib/drive/causes.ts";
+import { BEACON_MS } from "../../lib/drive/protocol.ts";
+import type { Command, Effect, Emit, Event, Move, SafetyState, Stop } from "./events.ts";
+import { Lease } from "./lease.ts";
+import { Outputs } from "./outputs.ts";
+import { Pad } from "./pad.ts";
+import type { DriveSettings } from "./settings.ts";
+import { MoveRules, nextDueMs, TimedMove } from "./timed-move.ts";
+import { clamp, isNeutral, isSound, type Twist, ZERO } from "./twist.ts";
+
+export interface CoreOptions {
+  settings: DriveSettings;
+  /** The names of the further command streams. */
+  streams: readonly string[];
+  /** Above every generation of an earlier run. */
+  generation: bigint;
+  latchedBy: string | undefined;
+}
+
+/** The one gate that all motion passes. Events and the time go in, and what to do comes out. */
+export class SafetyCore {
+  readonly #effects: Effect[] = [];
+  readonly #emit: Emit = (effect) => void this.#effects.push(effect);
+  readonly #outputs = new Outputs(this.#emit);
+  readonly #settings: DriveSettings;
+  readonly #streams: readonly string[];
+  readonly #lease: Lease;
+  readonly #pad: Pad;
+  readonly #moveRules: MoveRules;
+  #move: TimedMove | undefined;
+  #latchedBy: string | undefined;
+  #latchedMs = Number.NEGATIVE_INFINITY;
+  #lastStop: Cause | undefined;
+  #epoch = 0;
+  #nowMs = 0;
+
+  constructor({ settings, streams, generation, latchedBy }: CoreOptions) {
+    this.#settings = settings;
+    this.#streams = streams;
+    this.#latchedBy = latchedBy;
+    this.#pad = new Pad(settings.watchdogMs);
+    this.#moveRules = new MoveRules(settings);
+    this.#lease = new Lease(generation, this.#emit, (why) => {
+      if (this.#move || this.#steered) this.#halt(why);
+      else this.#newEpoch(why);
+    });
+  }
+
+  get state(): SafetyState {
+    const driver = this.#lease.holder?.caller;
+    const local = this.#pad.holds;
+    return { driver, latchedBy: this.#latchedBy, local, lastStop: this.#lastStop, epoch: this.#epoch };
+  }
+
+  /** Time passes first, so that what was due is done before a late event is looked at. */
+  step(event: Event, nowMs: number): Effect[] {
+    this.#nowMs = nowMs;
+    this.#advance();
+    this.#handle(event);
+    if (this.#move?.takeWrite(nowMs)) this.#drive(this.#move.twist);
+    this.#sendBeacon();
+    return this.#effects.splice(0);
+  }
+
+  /** Whether the holder's commands move anything now. */
+  get #steered(): boolean {
+    return this.#outputs.streaming || this.#rolling;
+  }
+
+  /** Whether the holder's commands move the base now. */
+  get #rolling(): boolean {
+    return this.#outputs.moving && !this.#move && !this.#pad.holds;
+  }
+
+  /** What shuts every remote driver out. */
+  get #block(): Cause | undefined {
+    if (this.#latchedBy !== undefined) return cause("emergency_stop", this.#latchedBy);
+    return this.#pad.holds ? cause("local") : undefined;
+  }
+
+  #advance(): void {
+    const nowMs = this.#nowMs;
+    const { watchdogMs } = this.#settings;
+    const pad = this.#pad.advance(nowMs);
+    if (pad === "silent" && this.#outputs.moving) this.#halt(cause("local_watchdog"));
+    if (pad === "released") this.#newEpoch(undefined);
+    this.#lease.advance(nowMs);
+    const over = this.#move?.end(nowMs);
+    if (over) this.#halt(over);
+    this.#outputs.quieten(nowMs - watchdogMs);
+    const steering = this.#lease.holder?.steering;
+    if (!steering) return;
+    if (this.#rolling && nowMs - steering.validMs >= watchdogMs) {
+      this.#halt(cause("watchdog"));
+      steering.gate.closeAfterGap(steering.validMs);
+    } else if (this.#steered && steering.isPictureOld(nowMs)) this.#halt(cause("video"));
+  }
+
+  #handle(event: Event): void {
+    const nowMs = this.#nowMs;
+    const lease = this.#lease;
+    switch (event.kind) {
+      case "acquire":
+        if (!(event.blind && this.#settings.needsPicture)) return lease.acquire(event, nowMs);
+        return this.#emit({ kind: "refused", to: event.caller, cause: cause("needs_picture") });
+      case "heartbeat":
+        if (this.#move?.caller.id === event.id) this.#move.heardMs = nowMs;
+        return lease.heartbeat(event.id, nowMs);
+      case "answer":
+        return lease.answer(event.id, event.give, nowMs);
+      case "gone":
+        if (this.#move?.caller.id === event.id) this.#halt(event.cause);
+        return lease.gone(event.id, event.cause, nowMs);
+      case "command":
+        return this.#command(event.from, event.command);
+      case "move":
+        return this.#startMove(event);
+      case "moved":
+        if (lease.holder?.caller.session === event.session) this.#noteMotion();
+        return;
+      case "local":
+        return this.#local(event.twist);
+      case "stop":
+        return this.#stop(event);
+      case "reset":
+        return this.#reset(event.echoMs);
+      case "shutdown":
+        this.#outputs.write(ZERO, "shutdown");
+        return lease.close(cause("shutdown"), nowMs);
+    }
+  }
+
+  #command(from: string, command: Command): void {
+    const holder = this.#lease.holder;
+    if (!holder?.steering || command.generation !== holder.generation) return;
+    if (from !== holder.caller.id && from !== holder.caller.sfu) return;
+    const { maxAgeMs, boost } = this.#settings;
+    const circumstances = { epoch: this.#epoch, blocked: !!this.#block, maxAgeMs, streams: this.#streams };
+    const refused = holder.steering.judge(command, circumstances, this.#nowMs);
+    const { action, sequence } = command;
+    if (refused === "video" && this.#steered) this.#halt(cause("video"));
+    if ("twist" in action) {
+      // The neutral commands that a driver repeats at rest leave its own Move alone.
+      if (!refused && !(this.#move && isNeutral(action.twist))) {
+        this.#endMove(cause("move_replaced"));
+        this.#drive(clamp(action.twist, this.#settings, boost));
+      }
+      this.#emit({ kind: "judged", from: holder.caller, sequence, twist: action.twist, refused });
+    } else if (!refused) {
+      this.#outputs.stream(action.stream, action.values, this.#nowMs);
+      this.#noteMotion();
+    }
+  }
+
+  #startMove(move: Move): void {
+    const { caller } = move;
+    const holder = this.#lease.holder?.caller;
+    const held = holder && holder.session !== caller.session ? cause("held", holder.name) : undefined;
+    const refusal = this.#block ?? held ?? this.#moveRules.refusal(move, this.#nowMs);
+    if (refusal) return this.#emit({ kind: "refused", to: caller, cause: refusal });
+    if (!holder) this.#lease.grant(caller, undefined, this.#nowMs, this.#nowMs);
+    this.#endMove(cause("move_replaced"));
+    this.#move = new TimedMove(move, this.#settings, this.#nowMs);
+  }
+
+  #endMove(why: Cause): void {
+    if (this.#move) this.#emit({ kind: "ended", to: this.#move.caller, cause: why });
+    this.#move = undefined;
+  }
+
+  #local(twist: Twist): void {
+    if (!isSound(twist)) return;
+    if (isNeutral(twist)) {
+      this.#pad.rest(this.#nowMs);
+      if (this.#pad.holds) this.#outputs.write(ZERO, "local");
+      return;
+    }
+    if (!this.#pad.holds) this.#halt(cause("local"));
+    if (!this.#pad.deflect(this.#latchedBy !== undefined, this.#nowMs)) return;
+    this.#outputs.write(clamp(twist, this.#settings, this.#settings.boost), "local");
+  }
+
+  #stop(stop: Stop): void {
+    const why = cause(stop.emergency ? "emergency_stop" : "stop", stop.by);
+    this.#outputs.force(ZERO, why.code);
+    this.#halt(why);
+    this.#emit({ kind: "cancel" });
+    this.#pad.stop();
+    this.#moveRules.noteStop(stop, this.#nowMs);
+    if (!stop.emergency) return;
+    this.#latchedMs = this.#nowMs;
+    if (this.#latchedBy !== undefined) return;
+    this.#latchedBy = stop.by;
+    this.#emit({ kind: "latch", by: stop.by });
+  }
+
+  /** A reset that was held up on its way must not clear a stop that was pressed after it. */
+  #reset(echoMs: number): void {
+    if (this.#latchedBy === undefined || !(echoMs >= this.#latchedMs)) return;
+    this.#latchedBy = undefined;
+    this.#newEpoch(undefined);
+    this.#emit({ kind: "latch", by: undefined });
+  }
+
+  #drive(twist: Twist): void {
+    this.#outputs.write(twist, "command");
+    if (this.#outputs.moving) this.#noteMotion();
+  }
+
+  #noteMotion(): void {
+    if (this.#lease.holder) this.#lease.holder.movedMs = this.#nowMs;
+  }
+
+  /** Stops whatever moves. A lease that a Move took for itself ends with it. */
+  #halt(why: Cause): void {
+    this.#outputs.write(ZERO, why.code);
+    this.#outputs.quieten(this.#nowMs);
+    this.#lastStop = why;
+    this.#newEpoch(why);
+    this.#endMove(why);
+    if (!this.#lease.holder?.steering) this.#lease.end(why, this.#nowMs);
+  }
+
+  #newEpoch(why: Cause | undefined): void {
+    this.#epoch++;
+    const holder = this.#lease.holder;
+    if (!holder?.steering) return;
+    holder.steering.gate.close();
+    holder.steering.cause = why;
+    holder.beaconDueMs = this.#nowMs;
+  }
+
+  #sendBeacon(): void {
+    const nowMs = this.#nowMs;
+    const holder = this.#lease.holder;
+    if (!holder?.steering || nowMs < holder.beaconDueMs) return;
+    const { arrival, gate, cause: why } = holder.steering;
+    holder.beaconDueMs = nextDueMs(holder.beaconDueMs, BEACON_MS, nowMs);
+    const beacon = {
+      generation: holder.generation,
+      epoch: this.#epoch,
+      clockMs: nowMs,
+      lastSequence: arrival.sequence,
+      heldMs: nowMs - arrival.atMs,
+      cause: this.#block ?? why,
+      needsNeutral: gate.isClosed(nowMs),
+      output: this.#outputs.twist,
+    };
+    this.#emit({ kind: "beacon", to: holder.caller, beacon });
+  }
+}

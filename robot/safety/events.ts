@@ -1,0 +1,103 @@
+/** What goes into the safety core, and what it asks for in return. */
+import type { Cause } from "../../lib/drive/causes.ts";
+import type { Twist } from "./twist.ts";
+
+/** One open Drive or Move call. */
+export interface Caller {
+  /** Names the call among all that this robot has. */
+  id: string;
+  /** The SFU participant whose packets count as this call's, if there is one. */
+  sfu?: string;
+  session: string;
+  /** The key or the PIN session behind it, which is all that a stop is known by. */
+  principal: string;
+  name: string;
+  viewerId: string;
+}
+
+export interface Command {
+  generation: bigint;
+  sequence: number;
+  epoch: number;
+  echoMs: number;
+  /** The frame on the driver's screen, and how old that camera's frames may be. */
+  picture?: { captureMs: number; limitMs: number };
+  action: { twist: Twist } | { stream: string; values: number[] };
+}
+
+export interface Acquire {
+  kind: "acquire";
+  caller: Caller;
+  blind: boolean;
+  contest: "none" | "ask" | "take";
+}
+
+export interface Move {
+  kind: "move";
+  caller: Caller;
+  twist: Twist;
+  durationMs: number;
+  /** The robot's clock, which the hub asked for after the call came, and how long that took. */
+  echoMs: number;
+  waitedMs: number;
+}
+
+export interface Stop {
+  kind: "stop";
+  by: string;
+  principal: string;
+  emergency: boolean;
+}
+
+export type Event =
+  | { kind: "tick" }
+  | Acquire
+  | Move
+  | Stop
+  | { kind: "heartbeat"; id: string }
+  | { kind: "answer"; id: string; give: boolean }
+  | { kind: "gone"; id: string; cause: Cause }
+  /** `from` is a call's id or an SFU participant, as the transport names it. */
+  | { kind: "command"; from: string; command: Command }
+  /** The session moved the robot some other way, such as its API. */
+  | { kind: "moved"; session: string }
+  | { kind: "local"; twist: Twist }
+  /** `echoMs` is the robot's clock at some time after the reset was asked for. */
+  | { kind: "reset"; echoMs: number }
+  | { kind: "shutdown" };
+
+export interface Beacon {
+  generation: bigint;
+  epoch: number;
+  clockMs: number;
+  lastSequence: number;
+  heldMs: number;
+  cause: Cause | undefined;
+  needsNeutral: boolean;
+  output: Twist;
+}
+
+export type Effect =
+  | { kind: "output"; twist: Twist; cause: string }
+  /** Without values, the stream has gone quiet. */
+  | { kind: "stream"; name: string; values?: number[] }
+  | { kind: "cancel" }
+  | { kind: "latch"; by: string | undefined }
+  | { kind: "granted"; to: Caller; generation: bigint }
+  | { kind: "freed"; from: Caller; cause: Cause }
+  | { kind: "asked" | "no_longer_asked"; holder: Caller; asker: Caller }
+  /** The call is over: refused if it never began. */
+  | { kind: "ended" | "refused"; to: Caller; cause: Cause }
+  | { kind: "beacon"; to: Caller; beacon: Beacon }
+  /** A twist from the holder, and why it was dropped if it was. */
+  | { kind: "judged"; from: Caller; sequence: number; twist: Twist; refused: string | undefined };
+
+export type Emit = (effect: Effect) => void;
+
+export interface SafetyState {
+  driver: Caller | undefined;
+  latchedBy: string | undefined;
+  local: boolean;
+  lastStop: Cause | undefined;
+  epoch: number;
+}

@@ -1,0 +1,132 @@
+import { type Cause, cause } from "../../lib/drive/causes.ts";
+import { LEASE_MS } from "../../lib/drive/protocol.ts";
+import type { Acquire, Caller, Emit } from "./events.ts";
+import { Steering } from "./steering.ts";
+
+/** A holder who has not moved for this long loses to whoever asks. */
+const IDLE_MS = 60_000;
+/** How long a holder has to answer. */
+const ASK_MS = 15_000;
+
+export interface Tenure {
+  caller: Caller;
+  generation: bigint;
+  /** Undefined on a lease that a Move took for itself, which takes no commands. */
+  steering: Steering | undefined;
+  heardMs: number;
+  movedMs: number;
+  beaconDueMs: number;
+}
+
+interface Asker {
+  holder: Caller;
+  request: Acquire;
+  heardMs: number;
+  askedMs: number;
+}
+
+/** Who may drive, and how that passes from one to the next. */
+export class Lease {
+  #holder: Tenure | undefined;
+  #asker: Asker | undefined;
+  #generation: bigint;
+  readonly #emit: Emit;
+  readonly #stop: (cause: Cause) => void;
+
+  /** Generations start above `generation`. `stop` is called whenever a holder loses the lease. */
+  constructor(generation: bigint, emit: Emit, stop: (cause: Cause) => void) {
+    this.#generation = generation;
+    this.#emit = emit;
+    this.#stop = stop;
+  }
+
+  get holder(): Tenure | undefined {
+    return this.#holder;
+  }
+
+  acquire(request: Acquire, nowMs: number): void {
+    const { caller, contest } = request;
+    const holder = this.#holder;
+    if (holder) {
+      const loss = lossTo(request, holder, nowMs);
+      if (!loss && contest === "ask" && holder.steering && !this.#asker) {
+        this.#asker = { holder: holder.caller, request, heardMs: nowMs, askedMs: nowMs };
+        return this.#emit({ kind: "asked", holder: holder.caller, asker: caller });
+      }
+      if (!loss) return this.#emit({ kind: "refused", to: caller, cause: cause("held", holder.caller.name) });
+      this.#dismissAsker(cause("held", caller.name));
+      this.end(loss, nowMs);
+    }
+    this.grant(caller, new Steering(request.blind), nowMs, nowMs);
+  }
+
+  grant(caller: Caller, steering: Steering | undefined, heardMs: number, nowMs: number): void {
+    const generation = ++this.#generation;
+    this.#holder = { caller, generation, steering, heardMs, movedMs: nowMs, beaconDueMs: nowMs };
+    this.#emit({ kind: "granted", to: caller, generation });
+  }
+
+  /** The robot stops, and then whoever waits for the lease gets it. */
+  end(why: Cause, nowMs: number): void {
+    const holder = this.#holder;
+    const asker = this.#asker;
+    if (!holder) return;
+    this.#holder = undefined;
+    this.#asker = undefined;
+    this.#stop(why);
+    this.#emit({ kind: "freed", from: holder.caller, cause: why });
+    if (holder.steering) this.#emit({ kind: "ended", to: holder.caller, cause: why });
+    if (asker) this.grant(asker.request.caller, new Steering(asker.request.blind), asker.heardMs, nowMs);
+  }
+
+  close(why: Cause, nowMs: number): void {
+    this.#dismissAsker(why);
+    this.end(why, nowMs);
+  }
+
+  heartbeat(id: string, nowMs: number): void {
+    if (this.#holder?.caller.id === id) this.#holder.heardMs = nowMs;
+    if (this.#asker?.request.caller.id === id) this.#asker.heardMs = nowMs;
+  }
+
+  answer(id: string, give: boolean, nowMs: number): void {
+    const asker = this.#asker;
+    if (asker?.holder.id !== id) return;
+    if (give) this.end(cause("handed_over", asker.request.caller.name), nowMs);
+    else this.#dismissAsker(cause("handover_refused", asker.holder.name));
+  }
+
+  gone(id: string, why: Cause, nowMs: number): void {
+    if (this.#asker?.request.caller.id === id) this.#dismissAsker(why);
+    if (this.#holder?.steering && this.#holder.caller.id === id) this.end(why, nowMs);
+  }
+
+  advance(nowMs: number): void {
+    const expired = (party: { heardMs: number }): boolean => nowMs - party.heardMs >= LEASE_MS;
+    if (this.#asker && expired(this.#asker)) this.#dismissAsker(cause("lease_expired"));
+    const holder = this.#holder;
+    const asker = this.#asker;
+    if (!holder?.steering) return;
+    if (expired(holder)) return this.end(cause("lease_expired"), nowMs);
+    if (!asker) return;
+    const loss = lossTo(asker.request, holder, nowMs);
+    if (loss) this.end(loss, nowMs);
+    else if (nowMs - asker.askedMs >= ASK_MS)
+      this.#dismissAsker(cause("handover_unanswered", holder.caller.name));
+  }
+
+  #dismissAsker(why: Cause): void {
+    const asker = this.#asker;
+    if (!asker) return;
+    this.#asker = undefined;
+    this.#emit({ kind: "refused", to: asker.request.caller, cause: why });
+    this.#emit({ kind: "no_longer_asked", holder: asker.holder, asker: asker.request.caller });
+  }
+}
+
+/** Why the holder has to give way without being asked, if it has to. */
+function lossTo({ caller, contest }: Acquire, holder: Tenure, nowMs: number): Cause | undefined {
+  if (contest === "take") return cause("taken", caller.name);
+  if (!holder.steering && holder.caller.session === caller.session) return cause("move_replaced");
+  return nowMs - holder.movedMs >= IDLE_MS ? cause("idle", caller.name) : undefined;
+}

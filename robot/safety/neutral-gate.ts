@@ -1,0 +1,29 @@
+import { RESUME_MS } from "../../lib/drive/protocol.ts";
+
+/** Whether a source has to pass through neutral before it may move the robot. */
+export class NeutralGate {
+  /** Undefined while it is open with no end in sight. */
+  #closesMs: number | undefined;
+
+  isClosed(nowMs: number): boolean {
+    return nowMs >= (this.#closesMs ?? Number.POSITIVE_INFINITY);
+  }
+
+  /** Closed, or about to close. */
+  get isInDoubt(): boolean {
+    return this.#closesMs !== undefined;
+  }
+
+  open(): void {
+    this.#closesMs = undefined;
+  }
+
+  close(): void {
+    this.#closesMs = Number.NEGATIVE_INFINITY;
+  }
+
+  /** The source went silent at that time. If it is back soon it carries on. */
+  closeAfterGap(lastHeardMs: number): void {
+    this.#closesMs = lastHeardMs + RESUME_MS;
+  }
+}

@@ -1,0 +1,46 @@
+import type { Emit } from "./events.ts";
+import { isNeutral, type Twist, ZERO } from "./twist.ts";
+
+/** What the motors and the further streams were last given. */
+export class Outputs {
+  twist = ZERO;
+  /** When each live stream last had a command. */
+  readonly #streams = new Map<string, number>();
+  readonly #emit: Emit;
+
+  constructor(emit: Emit) {
+    this.#emit = emit;
+  }
+
+  get moving(): boolean {
+    return !isNeutral(this.twist);
+  }
+
+  get streaming(): boolean {
+    return this.#streams.size > 0;
+  }
+
+  /** A zero goes out only after motion: at rest it would cancel the robot's own navigation. */
+  write(twist: Twist, cause: string): void {
+    if (this.moving || !isNeutral(twist)) this.force(twist, cause);
+  }
+
+  force(twist: Twist, cause: string): void {
+    this.twist = twist;
+    this.#emit({ kind: "output", twist, cause });
+  }
+
+  stream(name: string, values: number[], nowMs: number): void {
+    this.#streams.set(name, nowMs);
+    this.#emit({ kind: "stream", name, values });
+  }
+
+  /** Ends every stream that has had no command after that time. */
+  quieten(sinceMs: number): void {
+    for (const [name, heardMs] of this.#streams) {
+      if (heardMs > sinceMs) continue;
+      this.#streams.delete(name);
+      this.#emit({ kind: "stream", name });
+    }
+  }
+}

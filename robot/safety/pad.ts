@@ -1,0 +1,52 @@
+import { NeutralGate } from "./neutral-gate.ts";
+
+/** The pad keeps control until it has been neutral for this long. */
+const HOLD_MS = 2000;
+
+/** A source on the robot itself, which beats every remote driver. */
+export class Pad {
+  holds = false;
+  readonly #gate = new NeutralGate();
+  readonly #watchdogMs: number;
+  /** When it last sent something other than neutral. Undefined while it is neutral or silent. */
+  #deflectedMs: number | undefined;
+  #restingSinceMs = 0;
+
+  constructor(watchdogMs: number) {
+    this.#watchdogMs = watchdogMs;
+  }
+
+  /** Returns whether the input may move the robot. */
+  deflect(latched: boolean, nowMs: number): boolean {
+    this.holds = true;
+    this.#deflectedMs = nowMs;
+    if (latched) this.#gate.close();
+    if (this.#gate.isClosed(nowMs)) return false;
+    this.#gate.open();
+    return true;
+  }
+
+  rest(nowMs: number): void {
+    if (this.#deflectedMs !== undefined) this.#restingSinceMs = nowMs;
+    this.#deflectedMs = undefined;
+    this.#gate.open();
+  }
+
+  /** After a stop, a pad that was last seen out of neutral has to return to it. Many send nothing at rest. */
+  stop(): void {
+    if (this.#deflectedMs !== undefined || this.#gate.isInDoubt) this.#gate.close();
+  }
+
+  advance(nowMs: number): "silent" | "released" | undefined {
+    if (this.#deflectedMs !== undefined) {
+      if (nowMs - this.#deflectedMs < this.#watchdogMs) return undefined;
+      if (!this.#gate.isInDoubt) this.#gate.closeAfterGap(this.#deflectedMs);
+      this.#deflectedMs = undefined;
+      this.#restingSinceMs = nowMs;
+      return "silent";
+    }
+    if (!this.holds || nowMs - this.#restingSinceMs < HOLD_MS) return undefined;
+    this.holds = false;
+    return "released";
+  }
+}

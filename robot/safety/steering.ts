@@ -1,0 +1,91 @@
+import { type Cause, cause } from "../../lib/drive/causes.ts";
+import { MAX_STREAM_VALUES } from "../../lib/drive/protocol.ts";
+import type { Command } from "./events.ts";
+import { NeutralGate } from "./neutral-gate.ts";
+import { isNeutral, isSound } from "./twist.ts";
+
+/** A page works out a frame's capture time from the track's own clock, which is a little uncertain. */
+const PICTURE_LEAD_MS = 100;
+/** The twist's key among the streams. No stream has this name. */
+const TWIST = "";
+
+export type Refusal = "order" | "invalid" | "stale" | "epoch" | "blocked" | "video" | "needs_neutral";
+
+export interface Circumstances {
+  epoch: number;
+  /** The latch or the local pad shuts every remote driver out. */
+  blocked: boolean;
+  maxAgeMs: number;
+  streams: readonly string[];
+}
+
+/** The commands of one grant of the lease, and the verdict on each. */
+export class Steering {
+  readonly gate = new NeutralGate();
+  /** What to tell the driver, until a command passes. */
+  cause: Cause | undefined;
+  /** When the last valid twist came. */
+  validMs = 0;
+  /** The newest twist that came, valid or not. */
+  arrival = { sequence: 0, atMs: 0 };
+  readonly #blind: boolean;
+  readonly #marks = new Map<string, number>();
+  #pictureDueMs = Number.POSITIVE_INFINITY;
+
+  constructor(blind: boolean) {
+    this.#blind = blind;
+    this.gate.close();
+  }
+
+  /** Whether the picture of the newest fresh command has grown too old. */
+  isPictureOld(nowMs: number): boolean {
+    return nowMs > this.#pictureDueMs;
+  }
+
+  /** Returns why the command is dropped, or undefined when it is to be applied. */
+  judge(command: Command, circumstances: Circumstances, nowMs: number): Refusal | undefined {
+    const { sequence, action } = command;
+    const isTwist = "twist" in action;
+    const stream = isTwist ? TWIST : action.stream;
+    if (isTwist && sequence > this.arrival.sequence) this.arrival = { sequence, atMs: nowMs };
+    if (sequence <= (this.#marks.get(stream) ?? -1)) return "order";
+    if (!isUsable(action, circumstances.streams)) return this.#tell("invalid");
+    const ageMs = nowMs - command.echoMs;
+    if (!(ageMs >= 0 && ageMs <= circumstances.maxAgeMs)) return this.#tell("stale");
+    if (command.epoch !== circumstances.epoch) return "epoch";
+    if (circumstances.blocked) return "blocked";
+
+    if (!this.#blind) this.#pictureDueMs = pictureDueMs(command, nowMs);
+    const pictureOld = this.isPictureOld(nowMs);
+    if (!(isTwist && isNeutral(action.twist))) {
+      if (pictureOld) return this.#tell("video");
+      if (this.gate.isClosed(nowMs)) {
+        this.cause ??= cause("needs_neutral");
+        return "needs_neutral";
+      }
+    }
+    this.#marks.set(stream, sequence);
+    this.cause = pictureOld ? cause("video") : undefined;
+    if (isTwist) {
+      this.validMs = nowMs;
+      this.gate.open();
+    }
+    return undefined;
+  }
+
+  #tell(refusal: "invalid" | "stale" | "video"): Refusal {
+    this.cause = cause(refusal);
+    return refusal;
+  }
+}
+
+function isUsable(action: Command["action"], streams: readonly string[]): boolean {
+  if ("twist" in action) return isSound(action.twist);
+  const { stream, values } = action;
+  return streams.includes(stream) && values.length <= MAX_STREAM_VALUES && values.every(Number.isFinite);
+}
+
+function pictureDueMs({ picture }: Command, nowMs: number): number {
+  const credible = picture && picture.captureMs <= nowMs + PICTURE_LEAD_MS;
+  return credible ? picture.captureMs + picture.limitMs : Number.NEGATIVE_INFINITY;
+}
