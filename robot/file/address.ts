@@ -1,3 +1,4 @@
+import { ros2NameProblem } from "../adapters/ros2/names.ts";
 import { suggest } from "./problems.ts";
 
 /** The ends that each kind of address can serve. A camera's may also be anything that ffmpeg reads. */
@@ -40,7 +41,5 @@ export function addressProblem(text: string, use: Use): string | undefined {
     return target ? 'write "socket" alone: the program names it by its key' : undefined;
   if (!target) return `a name must follow "${scheme}:"`;
   if (scheme === "lcm" && Buffer.byteLength(target) > 63) return "an LCM channel's name has at most 63 bytes";
-  if (scheme === "ros2" && !/^\/?[\w*]+(\/[\w*]+)*$/.test(target))
-    return `"${target}" is no ROS name, which has letters, digits and underscores between single slashes`;
-  return undefined;
+  return scheme === "ros2" ? ros2NameProblem(target) : undefined;
 }

@@ -25,7 +25,9 @@ export function readRobotFile(path: string): { file: RobotFile; warnings: string
   if (bytes.length > MAX_BYTES) throw new RobotFileError(`${path} is over 1 MiB, so it is no robot file`);
   if (bytes.includes(0)) throw new RobotFileError(`${path} is not UTF-8 text: save it as UTF-8`);
   const lines = new LineCounter();
-  const document = parseDocument(new TextDecoder().decode(bytes), {
+  // Text that was copied from a web page has no-break spaces.
+  const text = new TextDecoder().decode(bytes).replace(/\r\n?/g, "\n").replaceAll("\u00a0", " ");
+  const document = parseDocument(text, {
     lineCounter: lines,
     merge: true,
     prettyErrors: false,

@@ -4,7 +4,8 @@ import { type Claim, settle } from "../../lib/channels/settings.ts";
 import { compileLayout } from "../../lib/layout/compile.ts";
 import { PANEL_WORDS } from "../../lib/layout/spec.ts";
 import { robotIdProblem } from "../../lib/rpc/headers.ts";
-import { type DriveSettings, driveSettings } from "../safety/settings.ts";
+import { resolveName, ros2NameProblem } from "../adapters/ros2/names.ts";
+import { driveSettings } from "../safety/settings.ts";
 import { addressProblem, parseAddress, type Use } from "./address.ts";
 import { judgeLcm } from "./lcm-rules.ts";
 import { Findings, type Problem, suggest } from "./problems.ts";
@@ -18,7 +19,10 @@ export function judge(file: RobotFile): Findings {
   judgeCameras(file, found);
   for (const [name, entry] of Object.entries(file.channels ?? {}))
     judgeChannel(file, name, entry, requests.get(name) ?? [], found);
-  judgeDrive(file, found);
+  const namespace = file.ros2?.namespace?.replace(/\/$/, "");
+  const namespaceProblem = namespace && ros2NameProblem(namespace);
+  if (namespaceProblem) found.error(["ros2", "namespace"], namespaceProblem);
+  else judgeDrive(file, found);
   judgeNames(file, requests, found);
   judgeLcm(file, found);
   return found;
@@ -117,8 +121,10 @@ function judgeDrive(file: RobotFile, found: Findings): void {
     claim(path, address, path[1] !== "cancel");
   }
   for (const [name, { to }] of Object.entries(channels)) claim(["channels", name, "to"], to, false);
+  if (drive?.type && parseAddress(drive.to).scheme !== "lcm")
+    found.error(["drive", "type"], "is only for LCM: other kinds of base say what they take");
   try {
-    if (drive) driveSettings(drive as Partial<DriveSettings>);
+    if (drive) driveSettings(drive);
   } catch (error) {
     const [, key = "watchdogMs", rest] = /^(?:the drive's (\w+) )?(.*)/.exec((error as Error).message) ?? [];
     found.error(["drive", key.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`)], rest);
@@ -128,9 +134,8 @@ function judgeDrive(file: RobotFile, found: Findings): void {
 /** One spelling for each topic or channel. */
 function placeOf(address: string, { ros2 }: RobotFile): string | undefined {
   const { scheme, target } = parseAddress(address);
-  if (scheme !== "ros2") return scheme === "lcm" ? `lcm:${target}` : undefined;
-  const full = target.startsWith("/") ? target : `/${ros2?.namespace ?? ""}/${target}`;
-  return full.replace(/\/+/g, "/");
+  if (scheme === "ros2" && !ros2NameProblem(target)) return resolveName(target, ros2 ?? {});
+  return scheme === "lcm" ? `lcm:${target}` : undefined;
 }
 
 /** The layout and the black box may name only what the file declares. */

@@ -1,6 +1,6 @@
 /** Where twists and times lie in a robot's own LCM types. */
 import type { LcmSchema } from "../../../lib/encodings/lcm/schema.ts";
-import type { Twist } from "../../index.ts";
+import type { Point, Twist } from "../../index.ts";
 
 /** For each speed, the member that holds it, such as "linear.x". A base that cannot strafe has no vy. */
 export type TwistMembers = Partial<Record<keyof Twist, string>>;
@@ -78,4 +78,20 @@ function fill(message: Message, path: string, value: number): void {
   message[name] ??= rest.length > 0 ? {} : value;
   if (rest.length > 0 && typeof message[name] === "object")
     fill(message[name] as Message, rest.join("."), value);
+}
+
+/** A published value as a message: a clicked point as a pose or a point, and a bare value as `data`. */
+export function outgoing(schema: LcmSchema, encoding: string, value: unknown, frame: string): Message {
+  const has = (path: string): boolean => typeAt(schema, path) !== undefined;
+  if (encoding === "point.json.v1") {
+    const { x, y, z = 0, yaw = 0 } = value as Point;
+    const header = has("header.frame_id") ? { header: { frame_id: frame } } : {};
+    const pose = { position: { x, y, z }, orientation: { z: Math.sin(yaw / 2), w: Math.cos(yaw / 2) } };
+    if (has("pose.position.x")) return { ...header, pose };
+    if (has("position.x")) return pose;
+    return has("point.x") ? { ...header, point: { x, y, z } } : { x, y, ...(has("z") && { z }) };
+  }
+  if (typeof value === "object" && value !== null) return value as Message;
+  // A button sends true, which asks for a message with nothing set.
+  return has("data") || value !== true ? { data: value } : {};
 }

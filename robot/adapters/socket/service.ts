@@ -1,6 +1,6 @@
 import { EventEmitter } from "node:events";
 import { createServer, type ServerHttp2Session } from "node:http2";
-import type { MessageInitShape } from "@bufbuild/protobuf";
+import type { Message, MessageInitShape } from "@bufbuild/protobuf";
 import { Code, ConnectError, type Interceptor, type ServiceImpl } from "@connectrpc/connect";
 import { connectNodeAdapter } from "@connectrpc/connect-node";
 import { onAbort, pause } from "../../../lib/async/lifetime.ts";
@@ -88,7 +88,7 @@ export class BridgeSocket {
     };
   }
 
-  #output(output: Output): void {
+  #output(output: Pick<Exclude<Output, Message>, "twist" | "cause" | "stream">): void {
     for (const line of this.#receivers.get())
       line.send({ ...output, validMs: this.#options.validMs, sentMs: monotonicMs() });
   }

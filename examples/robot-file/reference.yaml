@@ -1,0 +1,139 @@
+# Every key of a robot file. Only `id` is required. A line that ends in "# default" shows the value that
+# applies when the key is left out. Paths are relative to this file. "reins check FILE" finds mistakes.
+#
+# An address is one of:
+#   ros2:/topic     a ROS 2 topic, service or action
+#   lcm:CHANNEL     an LCM channel
+#   socket          a program of yours, in any language, on the bridge's unix socket
+
+version: 1 # default
+
+# The robot's name on a hub.
+id: rover
+
+cameras:
+  front:
+    # An address, a device, rtsp://..., http://... (MJPEG), a video file, or "whip" for a WHIP sender.
+    from: /dev/video0
+    max_hz: 30 # default
+    # A larger picture is scaled down.
+    max_width: 1920 # default
+    max_height: 1920 # default
+    # In bits per second. Left out, it follows the picture's size.
+    max_bitrate: 2500000
+    # Of the JPEG frames that stand in for WebRTC, from 1 to 100.
+    quality: 75 # default
+    # Who makes the H.264: robot, farm (from the robot's JPEG frames) or farm-pull (from an RTSP camera).
+    encode: robot # default
+    # For cameras that ffmpeg reads: a hardware encoder, and the size and format to ask of the device.
+    encoder: h264_v4l2m2m
+    size: 1280x720
+    input_format: mjpeg
+
+channels:
+  # From the robot.
+  health:
+    from: socket
+    # For ROS 2 and LCM the default is the message as it is. For what the panels draw, use pose.json.v1,
+    # path.json.v1, scan.f32.v1, costmap.zlib.v1, voxels.zlib.v1 or stats.json.v1.
+    encoding: json.v1 # default
+    # reliable: complete and in order. latest: only the newest waits. lossy: single packets, for fast telemetry.
+    delivery: reliable # default
+    max_hz: 10 # default
+    # Send every message, one per interval, in place of sampling them.
+    paced: false # default
+    # Give each new viewer the last message.
+    resend_on_subscribe: false # default
+  cloud:
+    from: ros2:/points
+    encoding: voxels.zlib.v1
+    # For the encoder: here, a voxel's side in metres.
+    params: { res: 0.1 }
+  # These two names are built in, as a pose and as a costmap.
+  odom: { from: "ros2:/odom" }
+  global_costmap: { from: "ros2:/map" }
+  # Each match of a pattern becomes a channel of its own.
+  diagnostics: { from: "ros2:/diagnostics/*" }
+
+  # To the robot.
+  goal:
+    to: ros2:/goal_pose
+    # The message's type, where it cannot be discovered.
+    type: geometry_msgs/msg/PoseStamped
+    # Left out, it is none, and nobody can publish.
+    publish: shared
+    # Refused while the emergency stop is latched, or someone else drives.
+    moves: true
+    # Only for keys with this scope.
+    required_scope: navigate
+
+# Without this section the robot can be watched, but not driven.
+drive:
+  # An address, or jsonrpc:/path/of.sock. No channel may write to it.
+  to: lcm:CMD_VEL
+  # For LCM: the type that the base takes.
+  type: geometry_msgs.Twist # default
+  # In m/s and rad/s. Shift multiplies both by the boost.
+  max_linear: 0.8 # default
+  max_angular: 1 # default
+  boost: 1 # default
+  # A moving robot stops after this long without a valid command.
+  watchdog_ms: 300 # default
+  # How often a driver repeats its command.
+  publish_hz: 30 # default
+  # A command that took longer, there and back, is dropped.
+  max_age_ms: 500 # default
+  # The robot stops when the driver's picture is older.
+  max_video_age_ms: 700 # default
+  # Refuse drivers that have no picture, and timed moves.
+  needs_picture: false # default
+  # A pad on the robot. It beats any remote driver.
+  local: ros2:/cmd_vel_joy
+  # Every stop cancels the goals here. One address, or a list.
+  cancel: ros2:/navigate_to_pose
+  # True while the emergency stop is latched.
+  lock: ros2:/e_stop
+  # Further command streams. They arrive on the socket, beside the twists.
+  streams: [head]
+
+# True while anyone can see, hear or drive the robot.
+indicator: ros2:/reins/watched
+
+# The cockpit's panels. Left out, they follow from the cameras and channels.
+layout: [front, { column: [{ map: { costmap: global_costmap, pose: odom, goal: goal } }, teleop] }]
+
+# Where the PIN signs in: local (the robot's own hub) or everywhere.
+pin: local # default
+
+# With "ask", a program on the socket accepts or declines each session.
+consent: auto # default
+
+# The robot's JSON-RPC daemons. Add "image: api.binpb" for services of your own, as a buf image.
+api:
+  sockets: { robot: /run/robotd.sock, config: /run/configd.sock }
+  # The daemon that keeps the PIN, if Reins should not.
+  pin_daemon: config
+  # Where the bridge listens for the robot's software and its BLE daemon. Left out, in the robot's folder.
+  local: /run/reins/api.sock
+  ble: /run/reins/ble.sock
+
+# What --record keeps, beside commands, outputs, causes and leases.
+record:
+  channels: [odom]
+  max_mb: 256 # default
+
+ros2:
+  # For names with no leading slash.
+  namespace: rover
+  # The frame of the cockpit's map. Left out, it is "map" or the root of the tf tree.
+  map_frame: map
+  # The interpreter that has rclpy.
+  python: python3
+
+lcm:
+  # LCM_DEFAULT_URL, where it is set, replaces this default.
+  url: udpm://239.255.76.67:7667?ttl=0 # default
+  # Files and folders of .lcm definitions, such as [lcmtypes].
+  schemas: []
+  # The members of the base's type that hold the speeds.
+  twist: { vx: linear.x, vy: linear.y, wz: angular.z } # default

@@ -1,0 +1,128 @@
+/** Writes a robot file from what runs on this machine now. */
+import { globSync } from "node:fs";
+import { dirname, relative } from "node:path";
+import type { Log } from "../../lib/log/log.ts";
+import { reasonOf } from "../../lib/rpc/redial.ts";
+import { readText } from "../../lib/state/file.ts";
+import { Catalogue, TWIST } from "../adapters/lcm/catalogue.ts";
+import { discoverLcm } from "../adapters/lcm/discover.ts";
+import { pictureReader } from "../adapters/messages/pictures.ts";
+import { isPlaced, isTf, standardEncoding } from "../adapters/messages/standard.ts";
+
+const LISTEN_MS = 2000;
+
+export interface Sightings {
+  /** Device paths, with their names. */
+  devices: Map<string, string>;
+  /** LCM channels, with their types where those are known. */
+  lcm: Map<string, string | undefined>;
+  /** Relative to the robot file. */
+  schemas: string[];
+}
+
+/** The text of a robot file at `path`, and what was seen, in words. */
+export async function draftRobotFile(
+  id: string,
+  path: string,
+  schemas: string[],
+  log: Log,
+): Promise<{ text: string; notes: string[] }> {
+  const head = `# Check this file with "reins check", and start the robot with "reins run".\nid: ${quote(id)}\n\n`;
+  const notes: string[] = [];
+  const catalogue = new Catalogue(schemas);
+  const lookAtRos = async (): Promise<string | undefined> => {
+    try {
+      return await (await import("../adapters/ros2/discover.ts")).discoverRos2({});
+    } catch (error) {
+      notes.push(`ROS 2: ${reasonOf(error)}`);
+      return undefined;
+    }
+  };
+  const [ros, lcm] = await Promise.all([lookAtRos(), discoverLcm(catalogue, LISTEN_MS, log)]);
+  const devices = videoDevices();
+  if (ros) notes.push("ROS 2: found");
+  notes.push(`LCM: ${lcm.size} channels heard`, `Video devices: ${[...devices.keys()].join(", ") || "none"}`);
+  if ([...lcm.values()].includes(undefined))
+    notes.push("Some LCM types are unknown: name your .lcm files with --lcm-schemas.");
+  const others = draft({
+    devices,
+    lcm,
+    schemas: schemas.map((each) => relative(dirname(path), each) || "."),
+  });
+  if (!ros) return { text: head + others, notes };
+  const also =
+    devices.size + lcm.size > 0 ? `\n# Also on this machine:\n${others.replace(/^(?=.)/gm, "# ")}` : "";
+  return { text: head + ros + also, notes };
+}
+
+export function draft({ devices, lcm, schemas }: Sightings): string {
+  const taken = new Set(["color_image", "global_costmap", "tele_cmd_vel"]);
+  const nameFor = (wish: string): string => {
+    const base =
+      wish
+        .replace(/#.*/, "")
+        .toLowerCase()
+        .replace(/[^a-z\d]+/g, "_")
+        .replace(/^_|_$/g, "") || "channel";
+    let name = base;
+    for (let count = 2; taken.has(name); count++) name = `${base}_${count}`;
+    taken.add(name);
+    return quote(name);
+  };
+  const cameras = [...devices].map(
+    ([device, label]) => `  ${nameFor("camera")}: { from: ${quote(device)} } # ${label}`,
+  );
+  const channels: string[] = [];
+  let driven: [channel: string, type: string] = ["CMD_VEL", TWIST];
+  for (const [channel, type] of [...lcm].sort(([a], [b]) => a.localeCompare(b))) {
+    const from = `from: ${quote(`lcm:${channel}`)}`;
+    const encoding = standardEncoding(type ?? "") ?? "";
+    if (type && /twist|vel/i.test(type) && /cmd|command/i.test(channel)) driven = [channel, type];
+    if (!type) channels.push(`  # ${nameFor(channel)}: { ${from} } # no .lcm file has its type`);
+    else if (pictureReader(type)) cameras.push(`  ${nameFor(channel)}: { ${from} }`);
+    else if (isPlaced(encoding) && encoding.startsWith("pose"))
+      channels.push(`  ${nameFor(channel)}: { ${from}, type: ${type}, encoding: ${encoding} }`);
+    else if (!isTf(type)) {
+      const name = nameFor(/^\/?odom(#|$)/i.test(channel) ? "odometry" : channel);
+      channels.push(
+        `  ${name}: { ${from}, type: ${type}${isPlaced(encoding) ? `, encoding: ${encoding}` : ""} }`,
+      );
+    }
+  }
+  const output =
+    lcm.size > 0 ? [`#   to: ${quote(`lcm:${driven[0]}`)}`, `#   type: ${driven[1]}`] : ["#   to: socket"];
+  return [
+    "cameras:",
+    ...(cameras.length
+      ? cameras
+      : ["  # front: { from: /dev/video0 } # or rtsp://..., a video file, or socket"]),
+    "",
+    "channels:",
+    ...(channels.length
+      ? channels
+      : ["  # odom: { from: socket } # sent by a program of yours, in any language"]),
+    "",
+    "# Reins cannot see what the motors listen to. Check these lines, then take out each #.",
+    "# drive:",
+    ...output,
+    "#   max_linear: 0.5 # m/s",
+    "#   max_angular: 1.0 # rad/s",
+    ...(schemas.length ? ["", "lcm:", `  schemas: [${schemas.map(quote).join(", ")}]`] : []),
+    "",
+  ].join("\n");
+}
+
+function quote(text: string): string {
+  return /^[a-z/][\w/.-]*$/i.test(text) && !/^(true|false|null)$/i.test(text) ? text : JSON.stringify(text);
+}
+
+/** A camera has several nodes, of which the first gives pictures. Codecs and image processors have nodes too. */
+function videoDevices(): Map<string, string> {
+  const devices = new Map<string, string>();
+  for (const folder of globSync("/sys/class/video4linux/video*").sort()) {
+    const label = readText(`${folder}/name`)?.replace(/\p{C}/gu, "") ?? "";
+    if (readText(`${folder}/index`)?.trim() === "0" && !/codec|isp|pisp|rpivid|[-_](enc|dec)/i.test(label))
+      devices.set(`/dev/${folder.split("/").at(-1)}`, label);
+  }
+  return devices;
+}

@@ -1,0 +1,116 @@
+/** Turns a robot file into calls of the library. */
+import { join } from "node:path";
+import { BUILT_IN } from "../../lib/channels/settings.ts";
+import { compileLayout } from "../../lib/layout/compile.ts";
+import { robotFolder, stateFolder } from "../../lib/state/folder.ts";
+import type { Adapter, AdapterContext } from "../adapters/adapter.ts";
+import { BridgeSocket } from "../adapters/socket/service.ts";
+import { ffmpegCamera, type Robot, startBridge, type Worker } from "../index.ts";
+import { parseAddress, type Scheme } from "./address.ts";
+import { motorsOf } from "./motors.ts";
+import type { RobotFile } from "./schema.ts";
+
+type Adapters = Partial<Record<Scheme, Adapter>>;
+
+export async function startRobot(worker: Worker<RobotFile>): Promise<Robot> {
+  const { config: file, placement, drive, log, defer } = worker;
+  const { id, pin, api, layout = "auto" } = file;
+  const streams = file.drive?.streams ?? [];
+  const drives = parseAddress(file.drive?.to ?? "").scheme === "socket";
+  const socket = new BridgeSocket({
+    drives,
+    validMs: drives || streams.length > 0 ? drive?.watchdogMs : undefined,
+  });
+  // The adapters outlive the bridge, which uses them as it closes.
+  const life = new AbortController();
+  defer(() => life.abort());
+  const adapters = await openAdapters(file, { log, signal: life.signal }, defer);
+  const at = (address: string | undefined): [Adapter | undefined, string] => {
+    const { scheme, target } = parseAddress(address ?? "");
+    return [scheme === "socket" ? socket.ports : scheme && adapters[scheme], target];
+  };
+  const flag = ([adapter, target]: ReturnType<typeof at>) => adapter?.flag?.(target);
+  const lock = flag(at(file.drive?.lock));
+  const cancels = (file.drive?.cancel ?? []).map(at).map(([adapter, target]) => adapter?.cancel?.(target));
+
+  const open = motorsOf(file);
+  const watchdogMs = drive?.watchdogMs ?? 0;
+  if (open)
+    worker.spareMotors(() => open({ log, signal: new AbortController().signal, watchdogMs, warn() {} }));
+  if (drives) worker.onOutput(socket.write);
+
+  const robot = await startBridge({
+    ...placement,
+    id,
+    pin,
+    api,
+    layout,
+    consent: file.consent === "ask" ? socket.doorstep.consent : undefined,
+    indicator: flag(at(file.indicator)),
+    drive: drive && {
+      ...drive,
+      streams: Object.fromEntries(streams.map((name) => [name, (values) => socket.stream(name, values)])),
+    },
+    cancel() {
+      for (const cancel of [socket.cancel, ...cancels]) cancel?.();
+    },
+    lock(latched) {
+      socket.latched.set(latched);
+      lock?.(latched);
+    },
+  });
+  try {
+    const [pad, padAddress] = at(file.drive?.local);
+    pad?.local?.(padAddress, (twist) => robot.drive.local(twist));
+    declareStreams(robot, file, at);
+    defer(await socket.serve(robot, join(robotFolder(stateFolder(placement.state), id), "bridge.sock")));
+    return robot;
+  } catch (error) {
+    await robot.close();
+    throw error;
+  }
+}
+
+function declareStreams(
+  robot: Robot,
+  file: RobotFile,
+  at: (address: string | undefined) => [Adapter | undefined, string],
+): void {
+  for (const [name, { from, ...options }] of Object.entries(file.cameras ?? {})) {
+    const [adapter, target] = at(from);
+    const encode = options.encode === "farm-pull" ? undefined : options.encode;
+    if (adapter) adapter.camera?.(robot, name, target, { ...options, encode });
+    else robot.addCamera(name, ffmpegCamera(from, options));
+  }
+  const { requests } = compileLayout(file.layout ?? "auto");
+  for (const [name, { from, to, ...settings }] of Object.entries(file.channels ?? {})) {
+    const [adapter, target] = at(from ?? to);
+    const asked = requests.get(name)?.find((claim) => claim.settings.encoding)?.settings.encoding;
+    const encoding = settings.encoding ?? asked ?? BUILT_IN.get(name)?.encoding;
+    adapter?.[from ? "rx" : "tx"]?.(robot, name, target, { ...settings, encoding });
+  }
+}
+
+/** Only those that the file uses are loaded. */
+async function openAdapters(
+  file: RobotFile,
+  context: AdapterContext,
+  defer: Worker<RobotFile>["defer"],
+): Promise<Adapters> {
+  const { cameras = {}, channels = {}, drive, indicator } = file;
+  const addresses = [
+    ...Object.values(cameras).map(({ from }) => from),
+    ...Object.values(channels).map(({ from, to }) => from ?? to),
+    ...[drive?.local, drive?.lock, drive?.cancel, indicator].flat(),
+  ];
+  const used = new Set(addresses.map((address) => parseAddress(address ?? "").scheme));
+  const adapters: Adapters = {};
+  defer(async () => void (await Promise.all(Object.values(adapters).map((adapter) => adapter.close()))));
+  if (used.has("lcm"))
+    adapters.lcm = new (await import("../adapters/lcm/adapter.ts")).LcmAdapter(context, file.lcm);
+  if (used.has("ros2"))
+    adapters.ros2 = await (await import("../adapters/ros2/adapter.ts")).openRos2Adapter(context, {
+      ...file.ros2,
+    });
+  return adapters;
+}

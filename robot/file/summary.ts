@@ -1,0 +1,21 @@
+import { driveSettings } from "../safety/settings.ts";
+import type { RobotFile } from "./schema.ts";
+
+/** What a sound file means, for its author to compare with what they meant. */
+export function summarise({ id, cameras = {}, channels = {}, drive }: RobotFile): string {
+  // An address may hold a password before its host, or in its query.
+  const shown = (address = ""): string =>
+    address.replace(/:\/\/.*@/, "://...@").replace(/(:\/\/[^?]*)\?.*/, "$1?...");
+  const lines = [`The file is sound. Robot "${id}" has:`];
+  for (const [name, { from }] of Object.entries(cameras)) lines.push(`camera   ${name}, from ${shown(from)}`);
+  for (const [name, { from, to, moves }] of Object.entries(channels))
+    lines.push(
+      `channel  ${name}, ${from ? `from ${from}` : `to ${to}`}${moves ? ", which moves the robot" : ""}`,
+    );
+  if (drive) {
+    const { maxLinear, maxAngular, boost, watchdogMs } = driveSettings(drive);
+    const limits = `${maxLinear} m/s and ${maxAngular} rad/s${boost > 1 ? `, times ${boost} with Shift` : ""}`;
+    lines.push(`drive    to ${drive.to}, at most ${limits}; it stops after ${watchdogMs} ms of silence`);
+  } else lines.push("no drive: it can be watched, but not driven");
+  return `${lines.join("\n  ")}\n`;
+}
