@@ -41,8 +41,9 @@ await serveDaemon(
 
 const robot = await bridge({
   id: "arm",
-  // The lease belongs to the drive, so an arm on a fixed base declares one that goes nowhere.
-  drive: () => {},
+  serve: { port: Number(process.env.REINS_PORT ?? 7780), rtc: false },
+  // The cockpit offers "Take control" where there is a drive, so an arm on a fixed base has one that goes nowhere.
+  drive: { write() {}, maxLinear: 0, maxAngular: 0 },
   api: { image: process.argv[2] ?? "arm.binpb", sockets: { arm: socket } },
 });
 console.log(`${robot.url} PIN ${robot.pin}`);

@@ -73,7 +73,7 @@ function authenticate({ context }: Pipe, peer: Peer, { pin }: AuthenticateReques
   if (!peer.admit) return { authenticated: peer.identity() !== undefined };
   const { id, attemptsRemaining, waitMs } = context.pin.check(sixDigits(pin), peer.transport);
   context.audit("sign_in", { authenticated: id !== undefined, by: "pin", source: peer.transport });
-  if (!id) return { attemptsRemaining, retryAfter: waitMs ? durationFromMs(waitMs) : undefined };
+  if (!id) return { attemptsRemaining, retryAfter: waitMs ? durationFromMs(Math.ceil(waitMs)) : undefined };
   peer.admit(id);
   return { authenticated: true };
 }

@@ -44,16 +44,18 @@ export class RpcCaller {
     return this.#visitor.knock.credential !== "";
   }
 
-  receive(text: string): void {
+  async receive(text: string): Promise<void> {
     let request: Request | undefined;
     this.#unfinished++;
-    void Promise.try(() => this.#serve((request = parseRequest(text))))
-      .then((result) => {
-        if (result !== undefined && request?.id !== undefined)
-          void this.#send(resultLine(request.id, result));
-      })
-      .catch((error: unknown) => void this.#send(errorLine(request?.id, error)))
-      .finally(() => this.#unfinished--);
+    try {
+      request = parseRequest(text);
+      const result = await this.#serve(request);
+      if (result !== undefined && request.id !== undefined) void this.#send(resultLine(request.id, result));
+    } catch (error) {
+      void this.#send(errorLine(request?.id, error));
+    } finally {
+      this.#unfinished--;
+    }
   }
 
   /** Resolves with the result, or with undefined if the answer takes another way. */

@@ -46,7 +46,7 @@ function converse(socket: WebSocket, visitor: Visitor, catalogue: Catalogue): vo
   socket.on("message", (data: Buffer) => {
     unansweredPings = 0;
     if (meter) meter.bytes.in += data.length;
-    caller.receive(data.toString());
+    void caller.receive(data.toString());
   });
   socket.on("pong", () => (unansweredPings = 0));
   socket.on("error", () => socket.terminate());
