@@ -35,20 +35,12 @@ const MAX_STEP_S = 0.25;
 const LAYOUT: LayoutSpec = [
   {
     column: [
-      { video: "color_image", size: 5 },
+      { video: "color_image", size: 2 },
       {
         row: [
-          "teleop",
-          { tabs: ["stats", "api"] },
-          {
-            buttons: [
-              { label: "Go home", channel: "go_home" },
-              { label: "Cancel goal", channel: "cancel_goal" },
-            ],
-            size: 0.6,
-          },
+          { teleop: {}, size: 1.4 },
+          { tabs: ["stats", { buttons: [{ label: "Go home", channel: "go_home" }] }] },
         ],
-        size: 2,
       },
     ],
     size: 2,
@@ -57,7 +49,12 @@ const LAYOUT: LayoutSpec = [
     column: [
       { tabs: ["map", "map3d"], size: 4 },
       {
-        tabs: ["chat", { plot: ["vx", "wz"].map((field) => ({ channel: "velocity", field })) }, "channels"],
+        tabs: [
+          "chat",
+          { plot: ["vx", "wz"].map((field) => ({ channel: "velocity", field })) },
+          "channels",
+          "api",
+        ],
         size: 3,
       },
     ],
@@ -90,7 +87,9 @@ export async function startSimulator(
   const daemons = await startDaemons({
     state: () => ({ ...current().pose, ...rover.body.measured, battery: rover.battery }),
     remoteSessionActive: () => robot.audience.get().length > 0,
-    onHead: ({ yaw }) => void (panRad = yaw),
+    onHead({ yaw }): void {
+      panRad = yaw;
+    },
   });
   worker.defer(() => daemons.close());
 

@@ -1,11 +1,12 @@
 import "./bar.css";
 import { ChevronLeft, SquareTerminal, Users } from "lucide-react";
 import { ErrorBoundary } from "react-error-boundary";
-import type { Hub } from "../../sdk/index.ts";
+import { type Hub, layoutOf } from "../../sdk/index.ts";
 import { useRobot, useValue } from "../common/hooks.ts";
 import type { DrawerName } from "../drawer/drawer.tsx";
 import { Logo } from "../entry/card.tsx";
 import { ALL_ROBOTS } from "../entry/session.ts";
+import { panelsIn } from "../layout/tree.ts";
 import { HandoverPrompt } from "./control-buttons.tsx";
 import { Hops } from "./hops.tsx";
 import { StatusLine } from "./status-line.tsx";
@@ -17,11 +18,21 @@ interface BarProps {
   onDrawer(name: DrawerName | undefined): void;
 }
 
+function DriverName() {
+  const { drive } = useRobot();
+  const state = useValue(drive.state);
+  const mine = useValue(drive.control).state === "driving";
+  if (state?.local) return <p>Driver: local pad</p>;
+  if (!state) return <p>Driver unknown</p>;
+  return <p>{state.driver ? `Driver: ${state.driver.name}${mine ? " (you)" : ""}` : "No driver"}</p>;
+}
+
 /** Outside the layout, and with the stops outside every error boundary's reach. */
 export function Bar({ hub, drawer, onDrawer }: BarProps) {
   const { id, drive, company, manifest } = useRobot();
   const people = useValue(company).length;
-  const hasApi = useValue(manifest).api !== undefined;
+  const offered = useValue(manifest);
+  const needsConsole = offered.api && !panelsIn(layoutOf(offered)).some(({ type }) => type === "api");
   const toggle = (name: DrawerName) => ({
     className: "quiet-button",
     "aria-pressed": drawer === name,
@@ -31,7 +42,7 @@ export function Bar({ hub, drawer, onDrawer }: BarProps) {
   return (
     <header className="top">
       <div className="bar">
-        <h1 className="identity">
+        <div className="identity">
           {hub.session.robots.length === 1 ? (
             <Logo />
           ) : (
@@ -39,8 +50,11 @@ export function Bar({ hub, drawer, onDrawer }: BarProps) {
               <ChevronLeft />
             </a>
           )}
-          <span>{id}</span>
-        </h1>
+          <div>
+            <h1>{id}</h1>
+            {offered.drive && <DriverName />}
+          </div>
+        </div>
         <ErrorBoundary fallback={null}>
           <Hops hubUrl={hub.url} />
         </ErrorBoundary>
@@ -53,7 +67,7 @@ export function Bar({ hub, drawer, onDrawer }: BarProps) {
           >
             <Users /> {people}
           </button>
-          {hasApi && (
+          {needsConsole && (
             <button type="button" {...toggle("console")} aria-label="Console" title="Console">
               <SquareTerminal />
             </button>

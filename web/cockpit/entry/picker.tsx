@@ -51,9 +51,10 @@ export function Picker({ hub, skipIfOne, onSignedOut }: PickerProps) {
   return (
     <>
       <header className="bar">
-        <h1 className="identity">
-          <Logo /> Robots
-        </h1>
+        <div className="identity">
+          <Logo />
+          <h1>Robots</h1>
+        </div>
         <StopButton onStop={() => stopAll(false)}>Stop all</StopButton>
         <StopButton emergency onStop={() => stopAll(true)}>
           Emergency stop all

@@ -1,10 +1,11 @@
 import { type Group, type Layout, layoutOf, type Manifest, type Panel } from "../../sdk/index.ts";
 
+/** In the order of a phone's tabs. */
 const TITLES: Record<Panel["type"], string> = {
+  teleop: "Drive",
   video: "Camera",
   map2d: "Map",
   map3d: "3D",
-  teleop: "Drive",
   buttons: "Actions",
   chat: "Chat",
   stats: "Stats",
@@ -38,7 +39,8 @@ export function forPhone(layout: Layout): Layout[] {
   const panels = panelsIn(layout);
   const main = panels.find(({ type }) => type === "video") ?? panels.find(({ type }) => type === "map2d");
   const rest = panels.filter((panel) => panel !== main);
-  const children = rest.toSorted((a, b) => Number(b.type === "teleop") - Number(a.type === "teleop"));
+  const rank = ({ type }: Panel): number => Object.keys(TITLES).indexOf(type);
+  const children = rest.toSorted((a, b) => rank(a) - rank(b));
   const tabs: Layout[] = children.length > 0 ? [{ type: "tabs", children }] : [];
   return main ? [main, ...tabs] : tabs;
 }

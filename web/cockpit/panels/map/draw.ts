@@ -23,8 +23,8 @@ const PALETTE = new Uint32Array(
   Uint8Array.from({ length: 256 * 4 }, (_, index) => {
     const [cell, channel] = [index >> 2, index & 3];
     if (cell === UNKNOWN_CELL) return 0;
-    if (cell >= 100) return [205, 216, 228, 255][channel] as number;
-    return ([36, 45, 57, 255][channel] as number) + (channel < 3 ? cell * 0.8 : 0);
+    if (cell >= 100) return [139, 154, 173, 255][channel] as number;
+    return ([36, 45, 57, 255][channel] as number) + (channel < 3 ? cell * 0.6 : 0);
   }).buffer,
 );
 

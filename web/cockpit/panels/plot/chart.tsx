@@ -17,6 +17,12 @@ export function colourOf(index: number): string {
   return COLOURS[index % COLOURS.length] as string;
 }
 
+/** A flat line gets a unit of room either side. */
+function padded(_: uPlot, min: number, max: number): uPlot.Range.MinMax {
+  const room = (max - min) / 10 || 1;
+  return [min - room, max + room];
+}
+
 /** The last half minute of each series, placed by the source's own time. */
 export function Chart({ series }: { series: Series[] }) {
   const { channels } = useRobot();
@@ -47,7 +53,7 @@ export function Chart({ series }: { series: Series[] }) {
         height: 0,
         legend: { show: false },
         cursor: { show: false },
-        scales: { x: { time: false, range: [-WINDOW_S, 0] } },
+        scales: { x: { time: false, range: [-WINDOW_S, 0] }, y: { range: padded } },
         axes: [{ ...axis, size: 24, values: (_, ticks) => ticks.map((tick) => `${tick} s`) }, axis],
         series: [{}, ...series.map((_, index) => ({ stroke: colourOf(index), width: 1.5 }))],
       },
