@@ -1,0 +1,49 @@
+import { within } from "../../../lib/async/lifetime.ts";
+import type { Adapter, AdapterContext, ChannelSettings } from "../adapter.ts";
+import { canceller } from "./calls.ts";
+import { Incoming } from "./incoming.ts";
+import { fullType, resolveName } from "./names.ts";
+import type { Ros2Options } from "./options.ts";
+import { Outgoing } from "./outgoing.ts";
+import { Relay } from "./relay.ts";
+import { flagWriter, followPad } from "./signals.ts";
+import { Tf } from "./tf.ts";
+
+/** Joins the ROS 2 graph of the environment. It rejects, saying what to do, if ROS cannot be loaded. */
+export async function openRos2Adapter(context: AdapterContext, options: Ros2Options = {}): Promise<Adapter> {
+  const life = within(context.signal);
+  const { signal } = life;
+  const startRelay = (): Relay => new Relay({ log: context.log, signal }, options);
+  const data = startRelay();
+  await data.started.catch((error) => {
+    life.abort();
+    throw error;
+  });
+  // Commands, the pad and the lock have a helper of their own, so that none waits behind a picture.
+  let started: Relay | undefined;
+  const control = (): Relay => (started ??= startRelay());
+  const tf = new Tf(data, options.mapFrame);
+  const incoming = new Incoming(data, tf, signal);
+  const named = (address: string): string => resolveName(address, options);
+  const typed = (settings: ChannelSettings): ChannelSettings => ({
+    ...settings,
+    type: settings.type && fullType(settings.type),
+  });
+
+  return {
+    camera: (robot, name, address, camera) => incoming.camera(robot, name, named(address), camera),
+    rx(robot, name, address, settings) {
+      if (address.includes("*")) incoming.pattern(robot, named(address), settings);
+      else incoming.channel(robot, name, named(address), typed(settings));
+    },
+    tx: (robot, name, address, settings) =>
+      new Outgoing(control(), tf.frames, named(address), typed(settings), signal).declare(robot, name),
+    local: (address, listener) => followPad(control(), named(address), listener, signal),
+    cancel: (address) => canceller(control(), named(address), signal),
+    flag: (address) => flagWriter(control(), named(address), signal),
+    async close() {
+      life.abort();
+      await Promise.all([data.ended, started?.ended]);
+    },
+  };
+}

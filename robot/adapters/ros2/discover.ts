@@ -1,0 +1,157 @@
+import { pause } from "../../../lib/async/lifetime.ts";
+import { createLog } from "../../../lib/log/log.ts";
+import { pictureReader } from "../messages/pictures.ts";
+import { standardEncoding } from "../messages/standard.ts";
+import { isHidden } from "./names.ts";
+import type { Ros2Options } from "./options.ts";
+import { type Graph, Relay } from "./relay.ts";
+
+/** Discovery is taken as done when the graph has not changed for one such wait. */
+const QUIET_MS = 1500;
+const MAX_WAITS = 6;
+const TWIST = /^geometry_msgs\/msg\/Twist(Stamped)?$/;
+
+/** Looks at the running robot, and writes a robot file for it, all but the id. */
+export async function discoverRos2(options: Ros2Options = {}): Promise<string> {
+  const life = new AbortController();
+  const relay = new Relay({ log: createLog("ros2"), signal: life.signal }, options);
+  try {
+    await relay.started;
+    let graph: Graph | undefined;
+    for (let waits = 0; waits < MAX_WAITS && graph !== relay.graph.get(); waits++) {
+      graph = relay.graph.get();
+      await pause(QUIET_MS, life.signal);
+    }
+    const inside = `/${(options.namespace ?? "").replace(/^\/|\/$/g, "")}/`.replace("//", "/");
+    const topics = Object.keys(relay.graph.get()?.topics ?? {}).filter((topic) => topic.startsWith(inside));
+    await relay.ask("watch", { topics });
+    const { services = {}, endpoints = {} } = relay.graph.get() ?? {};
+    const actions = Object.keys(services).flatMap(
+      (name) => (name.startsWith(inside) && /^(.*)\/_action\/send_goal$/.exec(name)?.[1]) || [],
+    );
+    return robotFileFor(endpoints, actions);
+  } finally {
+    life.abort();
+    await relay.ended;
+  }
+}
+
+interface Topic {
+  name: string;
+  type: string;
+}
+
+/** What is plain is switched on. What is a guess, or could move the robot unasked, is a comment. */
+export function robotFileFor(endpoints: Graph["endpoints"], actions: string[]): string {
+  const listed = (side: "publishers" | "subscribers"): Topic[] =>
+    Object.entries(endpoints)
+      .flatMap(([name, ends]) =>
+        ends[side]
+          .filter(({ node }) => !node.startsWith("reins_"))
+          .slice(0, 1)
+          .map(({ type }) => ({ name, type })),
+      )
+      .filter(({ name }) => !isHidden(name) && !/\/(rosout|clock|tf|tf_static)$/.test(name))
+      .sort((a, b) => a.name.length - b.name.length || a.name.localeCompare(b.name));
+  const [published, heard] = [listed("publishers"), listed("subscribers")];
+  if (published.length + heard.length + actions.length === 0) {
+    throw new Error(
+      "ROS 2 shows no topics. Is the robot running, with this shell's ROS_DOMAIN_ID and RMW_IMPLEMENTATION?",
+    );
+  }
+  const ending = (topics: Topic[], end: RegExp): Topic | undefined =>
+    topics.find(({ name }) => end.test(name));
+  const taken = new Set(["odom", "global_costmap", "color_image", "tele_cmd_vel", "goal", "cancel_goal"]);
+  const keyOf = (name: string): string => {
+    let key = name.slice(1).replaceAll("/", "_");
+    while (
+      taken.has(key) ||
+      /^(true|false|null|map|map3d|teleop|video|chat|stats|plot|api|buttons|channels)$/i.test(key)
+    )
+      key += "_topic";
+    taken.add(key);
+    return key;
+  };
+
+  const images = published.filter(({ type }) => pictureReader(type));
+  const cameras = images.map(({ name, type }) => {
+    // Of one camera's transports, the compressed one costs ROS least to deliver.
+    const spare = /depth/i.test(name) || images.some((other) => other.name === `${name}/compressed`);
+    return `${spare ? "# " : ""}${keyOf(name)}: { from: "ros2:${name}" } # ${type}`;
+  });
+
+  const as = (encoding: string): Topic[] =>
+    published.filter(({ type }) => standardEncoding(type) === encoding);
+  const odometry = published.filter(({ type }) => type === "nav_msgs/msg/Odometry");
+  const chosen = new Map([
+    [ending(odometry, /filtered$/) ?? odometry[0] ?? as("pose.json.v1")[0], "odom"],
+    [ending(as("costmap.zlib.v1"), /\/map$/) ?? as("costmap.zlib.v1")[0], "global_costmap"],
+    ...["path.json.v1", "scan.f32.v1", "voxels.zlib.v1", "stats.json.v1"].map(
+      (encoding) => [as(encoding)[0], undefined] as const,
+    ),
+  ]);
+  const channels = published
+    .filter((topic) => !images.includes(topic))
+    .sort((a, b) => Number(chosen.has(b)) - Number(chosen.has(a)))
+    .map((topic) => {
+      const entry = `${chosen.get(topic) ?? keyOf(topic.name)}: { from: "ros2:${topic.name}"`;
+      return chosen.has(topic)
+        ? `${entry}, encoding: ${standardEncoding(topic.type)} }`
+        : `# ${entry} } # ${topic.type}`;
+    });
+
+  const navigate = actions.find((name) => name.endsWith("/navigate_to_pose"));
+  const goal = navigate ?? ending(heard, /\/goal_pose$/)?.name;
+  if (goal)
+    channels.push(
+      "# A click on the map sends the robot there.",
+      `goal: { to: "ros2:${goal}", encoding: point.json.v1, publish: shared, moves: true }`,
+    );
+  if (navigate)
+    channels.push(
+      `cancel_goal: { to: "ros2:${navigate}/_action/cancel_goal", encoding: bool.json.v1, publish: shared }`,
+    );
+  for (const action of actions.filter((name) => name !== navigate)) {
+    channels.push(`# ${keyOf(action)}: { to: "ros2:${action}", publish: shared, moves: true } # an action`);
+  }
+
+  const inputs = heard.filter(({ type }) => TWIST.test(type));
+  // An input that something on the robot already feeds is the output of a mux or a smoother.
+  const free = inputs.filter(({ name }) => !published.some((topic) => topic.name === name));
+  const base =
+    ending(free, /\/cmd_vel$/) ??
+    ending(free, /cmd_vel.*(teleop|key|web|remote)/) ??
+    ending(inputs, /\/cmd_vel$/);
+  const pad = ending(
+    published.filter(({ type }) => TWIST.test(type)),
+    /joy/,
+  );
+  const lock = ending(
+    heard.filter(({ type }) => type === "std_msgs/msg/Bool"),
+    /e_?stop|lock/,
+  );
+  const drive = [
+    ...inputs.map(({ name, type }) => `${name === base?.name ? "" : "# "}to: "ros2:${name}" # ${type}`),
+    ...(base ? ["max_linear: 0.3 # m/s: slow, for a first drive", "max_angular: 0.8 # rad/s"] : []),
+    ...(navigate ? [`${base ? "" : "# "}cancel: "ros2:${navigate}" # every stop cancels its goals`] : []),
+    ...(pad
+      ? [`# local: "ros2:${pad.name}" # a pad that beats any remote driver; only Reins should read it`]
+      : []),
+    ...(lock ? [`# lock: "ros2:${lock.name}" # true while the emergency stop is latched`] : []),
+  ];
+  return [
+    section(
+      "cameras",
+      cameras,
+      "No topic carries images. A device, such as /dev/video0, can be a camera too.",
+    ),
+    section("channels", channels, "No other topics were found."),
+    section("drive", drive, "Nothing subscribes to Twist or TwistStamped, so the robot cannot be driven."),
+  ].join("\n");
+}
+
+function section(name: string, lines: string[], ifEmpty: string): string {
+  if (lines.length === 0) return `# ${ifEmpty}\n`;
+  const heading = lines.every((line) => line.startsWith("#")) ? `# ${name}:` : `${name}:`;
+  return `${[heading, ...lines].join("\n  ")}\n`;
+}

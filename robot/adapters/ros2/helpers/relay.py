@@ -1,0 +1,179 @@
+"""Moves raw CDR between ROS 2 and the bridge, and reports the graph. The bridge makes every choice."""
+
+from __future__ import annotations
+
+import os
+import queue
+import threading
+import time
+from collections.abc import Callable
+from typing import Any
+
+from common import Header, Pipe, RosClock, make_node
+from definitions import class_of, definition_of
+
+# isort: split
+import rclpy
+from rclpy.duration import Duration
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.serialization import deserialize_message, serialize_message
+
+GRAPH_PERIOD_S = 0.5
+ENDPOINTS_PERIOD_S = 3
+
+
+def qos_of(order: Header) -> QoSProfile:
+    return QoSProfile(
+        depth=order["depth"],
+        reliability=ReliabilityPolicy.RELIABLE if order["reliable"] else ReliabilityPolicy.BEST_EFFORT,
+        durability=DurabilityPolicy.TRANSIENT_LOCAL if order["durable"] else DurabilityPolicy.VOLATILE,
+    )
+
+
+def describe(endpoint: Any) -> Header:
+    return {
+        "node": endpoint.node_name,
+        "type": endpoint.topic_type,
+        "reliable": endpoint.qos_profile.reliability == ReliabilityPolicy.RELIABLE,
+        "durable": endpoint.qos_profile.durability == DurabilityPolicy.TRANSIENT_LOCAL,
+    }
+
+
+class Relay:
+    """Each `do_` method serves one kind of order. What it returns is the reply; None means that it replies later."""
+
+    def __init__(self) -> None:
+        self._pipe = Pipe()
+        self._node = make_node("relay")
+        self._clock = RosClock("relay")
+        self._orders: queue.SimpleQueue[tuple[Header, bytes]] = queue.SimpleQueue()
+        self._wake = self._node.create_guard_condition(self._serve)
+        self._watched: list[str] = []
+        self._graph: Header = {}
+        self._endpoints: dict[str, tuple[object, Header]] = {}
+        self._closers: dict[int, Callable[[], object]] = {}
+        self._publishers: dict[int, Any] = {}
+        self._clients: dict[tuple[str, str], Any] = {}
+
+    def run(self) -> None:
+        self._node.create_timer(GRAPH_PERIOD_S, self._report)
+        threading.Thread(target=self._read, daemon=True).start()
+        self._report()
+        rclpy.spin(self._node)
+
+    def _read(self) -> None:
+        try:
+            while True:
+                for order in self._pipe.receive():
+                    self._orders.put(order)
+                self._wake.trigger()
+        except EOFError:
+            self._orders.put(({"op": "exit"}, b""))
+            self._wake.trigger()
+
+    def _serve(self) -> None:
+        while not self._orders.empty():
+            order, payload = self._orders.get()
+            try:
+                reply = getattr(self, f"do_{order['op']}")(order, payload)
+            except Exception as error:
+                reply = {"error": f"{type(error).__name__}: {error}"}
+            if reply is not None:
+                self._pipe.send({"kind": "reply", "id": order["id"], **reply})
+
+    def _report(self) -> None:
+        node = self._node
+        self._clock.look()
+        topics = dict(node.get_topic_names_and_types())
+        graph = {
+            "kind": "graph",
+            "topics": topics,
+            "services": dict(node.get_service_names_and_types()),
+            "endpoints": {topic: self._endpoints_of(topic) for topic in self._watched if topic in topics},
+        }
+        if graph != self._graph:
+            self._graph = graph
+            self._pipe.send(graph)
+
+    def _endpoints_of(self, topic: str) -> Header:
+        """Listing them is slow, so it waits for their number to change, or for a few seconds."""
+        node = self._node
+        stamp = (node.count_publishers(topic), node.count_subscribers(topic), time.monotonic() // ENDPOINTS_PERIOD_S)
+        if topic not in self._endpoints or self._endpoints[topic][0] != stamp:
+            publishers = [describe(each) for each in node.get_publishers_info_by_topic(topic)]
+            subscribers = [describe(each) for each in node.get_subscriptions_info_by_topic(topic)]
+            self._endpoints[topic] = (stamp, {"publishers": publishers, "subscribers": subscribers})
+        return self._endpoints[topic][1]
+
+    def do_exit(self, _order: Header, _payload: bytes) -> None:
+        for publisher in self._publishers.values():
+            publisher.wait_for_all_acked(Duration(seconds=0.2))
+        rclpy.shutdown()
+        raise SystemExit
+
+    def do_watch(self, order: Header, _payload: bytes) -> Header:
+        self._watched = order["topics"]
+        self._report()
+        return {}
+
+    def do_define(self, order: Header, _payload: bytes) -> Header:
+        return {"definition": definition_of(order["type"])}
+
+    def do_now(self, _order: Header, _payload: bytes) -> Header:
+        now = self._clock.now()
+        return {"sec": now.sec, "nanosec": now.nanosec}
+
+    def do_subscribe(self, order: Header, _payload: bytes) -> Header:
+        def forward(data: bytes) -> None:
+            self._pipe.send({"kind": "message", "id": order["id"]}, data)
+
+        subscription = self._node.create_subscription(
+            class_of(order["type"]), order["topic"], forward, qos_of(order), raw=True
+        )
+        self._closers[order["id"]] = lambda: self._node.destroy_subscription(subscription)
+        return {}
+
+    def do_advertise(self, order: Header, _payload: bytes) -> Header:
+        key = order["id"]
+        self._publishers[key] = self._node.create_publisher(class_of(order["type"]), order["topic"], qos_of(order))
+        self._closers[key] = lambda: self._node.destroy_publisher(self._publishers.pop(key))
+        return {}
+
+    def do_matched(self, order: Header, _payload: bytes) -> Header:
+        return {"count": self._publishers[order["publisher"]].get_subscription_count()}
+
+    def do_publish(self, order: Header, payload: bytes) -> Header:
+        self._publishers[order["publisher"]].publish(payload)
+        return {}
+
+    def do_ready(self, order: Header, _payload: bytes) -> Header:
+        return {"ready": self._client(order).service_is_ready()}
+
+    def do_call(self, order: Header, payload: bytes) -> None:
+        client = self._client(order)
+        future = client.call_async(deserialize_message(payload, client.srv_type.Request))
+
+        def answer(_future: Any) -> None:
+            if self._closers.pop(order["id"], None):
+                self._pipe.send({"kind": "reply", "id": order["id"]}, serialize_message(future.result()))
+
+        future.add_done_callback(answer)
+        self._closers[order["id"]] = lambda: client.remove_pending_request(future)
+
+    def do_close(self, order: Header, _payload: bytes) -> Header:
+        """Ends a subscription, a publisher or the wait for a call's answer."""
+        self._closers.pop(order["target"], lambda: None)()
+        return {}
+
+    def _client(self, order: Header) -> Any:
+        key = (order["service"], order["type"])
+        if key not in self._clients:
+            self._clients[key] = self._node.create_client(class_of(order["type"]), order["service"])
+        return self._clients[key]
+
+
+if __name__ == "__main__":
+    try:
+        Relay().run()
+    except BrokenPipeError:
+        os._exit(0)

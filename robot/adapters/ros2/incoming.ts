@@ -1,0 +1,135 @@
+import { aborted, after, onAbort, within } from "../../../lib/async/lifetime.ts";
+import { follow } from "../../../lib/async/value.ts";
+import { type CameraOptions, cdr, type Robot, rx } from "../../index.ts";
+import type { ChannelSettings } from "../adapter.ts";
+import { pictureReader } from "../messages/pictures.ts";
+import { isPlaced, standardEncoder } from "../messages/standard.ts";
+import type { MessageType } from "./message-type.ts";
+import { isHidden } from "./names.ts";
+import type { Graph, Relay } from "./relay.ts";
+import { offerOf, subscribe } from "./subscribe.ts";
+import type { Tf } from "./tf.ts";
+
+/** How many messages may wait in ROS for the helper. */
+const DEPTH = { latest: 2, reliable: 1000, video: 60 };
+/** Each of these replaces the one before, and may be large. */
+const SNAPSHOTS = /\/(PointCloud2|OccupancyGrid|LaserScan)$/;
+/** Discovery is over by then. */
+const MISSING_AFTER_MS = 5000;
+
+/** Topics, as the robot's cameras and channels. */
+export class Incoming {
+  readonly #relay: Relay;
+  readonly #tf: Tf;
+  readonly #signal: AbortSignal;
+  /** A pattern leaves these alone, so that it is no way round another entry's scope. */
+  readonly #taken = new Set<string>();
+
+  constructor(relay: Relay, tf: Tf, signal: AbortSignal) {
+    this.#relay = relay;
+    this.#tf = tf;
+    this.#signal = signal;
+  }
+
+  camera(robot: Robot, name: string, topic: string, options: CameraOptions): void {
+    this.#expect(topic);
+    robot.addCamera(name, {
+      ...options,
+      source: async (camera, watched) => {
+        const life = within(watched, this.#signal);
+        let problem: Error | undefined;
+        const reader = ({ name: type, decode }: MessageType) => {
+          const pictureOf = pictureReader(type);
+          if (!pictureOf) {
+            problem = new Error(`${topic} carries ${type}, which is no image`);
+            life.abort();
+          }
+          // Video needs every packet; a picture stands alone.
+          const depth = type.endsWith("/Image") ? DEPTH.latest : DEPTH.video;
+          return { depth, take: (data: Buffer) => pictureOf && camera.send(pictureOf(decode(data))) };
+        };
+        subscribe(this.#relay, { topic, reader }, life.signal);
+        await aborted(life.signal);
+        if (problem) throw problem;
+      },
+    });
+  }
+
+  /** The channel is declared once its type is known, and again if that or the publishers' durability changes. */
+  channel(robot: Robot, name: string, topic: string, settings: ChannelSettings): void {
+    const { type: given, encoding, ...options } = settings;
+    const relay = this.#relay;
+    const offer = offerOf(topic, given);
+    this.#expect(topic);
+    relay.watch(topic, this.#signal);
+    const pick: typeof offer = (graph) => {
+      const found = offer(graph);
+      return found && { ...found, reliable: true };
+    };
+    relay.whenever(`channel "${name}"`, this.#signal, pick, async (found, life) => {
+      const type = await relay.type(found.type);
+      if (life.aborted) return;
+      if (!encoding && pictureReader(type.name)) {
+        throw new Error(`${topic} carries images: list it under cameras`);
+      }
+      const placed = encoding !== undefined && isPlaced(encoding);
+      const decode = (data: Uint8Array): unknown => {
+        const settling = placed ? this.#tf.settling(topic) : undefined;
+        return settling ? settling.then(() => type.decode(data)) : type.decode(data);
+      };
+      const own = cdr(type.name, type.definition);
+      const encoder =
+        !encoding || encoding === own.id
+          ? own
+          : standardEncoder(type.name, encoding, decode, this.#tf.frames);
+      const delivery =
+        options.delivery ?? (SNAPSHOTS.test(type.name) && !options.paced ? "latest" : undefined);
+      const depth = delivery === "latest" || delivery === "lossy" ? DEPTH.latest : DEPTH.reliable;
+      const port = robot.addChannel(
+        name,
+        rx(encoder, {
+          ...options,
+          delivery,
+          resendOnSubscribe: options.resendOnSubscribe ?? (found.durable || undefined),
+          source: (send, watched) =>
+            subscribe(relay, { topic, type: type.name, reader: () => ({ depth, take: send }) }, watched),
+        }),
+      );
+      onAbort(life, () => port.remove());
+      let viewing: AbortController | undefined;
+      follow(port.watched, life, (watched) => {
+        viewing?.abort();
+        viewing = watched && placed ? within(life) : undefined;
+        if (viewing) this.#tf.use(topic, viewing.signal);
+      });
+    });
+  }
+
+  /** Each topic that matches, now or later, becomes a channel or a camera under its own name. */
+  pattern(robot: Robot, pattern: string, settings: ChannelSettings): void {
+    const matching = new RegExp(`^${pattern.replaceAll("*", ".*")}$`);
+    const look = (graph: Graph | undefined): void => {
+      for (const [topic, [type = ""]] of Object.entries(graph?.topics ?? {})) {
+        if (this.#taken.has(topic) || isHidden(topic) || !matching.test(topic)) continue;
+        this.#taken.add(topic);
+        try {
+          if (!pictureReader(type)) this.channel(robot, topic, topic, settings);
+          else if (settings.requiredScope)
+            throw new Error("it carries images, and a camera cannot have a required scope");
+          else this.camera(robot, topic, topic, {});
+        } catch (error) {
+          this.#relay.log.warn(`${topic} is left out: ${(error as Error).message}`);
+        }
+      }
+    };
+    // The entries that name a topic come first, wherever they stand in the file.
+    queueMicrotask(() => follow(this.#relay.graph, this.#signal, look));
+  }
+
+  #expect(topic: string): void {
+    this.#taken.add(topic);
+    after(MISSING_AFTER_MS, this.#signal, () => {
+      if (!this.#relay.graph.get()?.topics[topic]) this.#relay.log.warn(`nothing publishes ${topic} yet`);
+    });
+  }
+}

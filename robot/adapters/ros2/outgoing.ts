@@ -1,0 +1,140 @@
+import { randomBytes } from "node:crypto";
+import { follow } from "../../../lib/async/value.ts";
+import { type Point, type Robot, tx } from "../../index.ts";
+import type { ChannelSettings } from "../adapter.ts";
+import type { Frames } from "../messages/frames.ts";
+import { call, canceller, isServed, matches, type Service } from "./calls.ts";
+import type { MessageType, Stamp } from "./message-type.ts";
+import type { Graph, Relay } from "./relay.ts";
+import { placeMessage, valueMessage } from "./values.ts";
+
+const DEPTH = 100;
+const STOPS = ["stop", "emergency_stop"];
+const SEND_GOAL = "/_action/send_goal";
+/** The name of drive.py's node starts so. */
+const DRIVE_NODE = "reins_drive";
+
+type Target = { kind: "topic"; type: string; durable: boolean } | ({ kind: "service" | "action" } & Service);
+
+/** A channel to the robot: a topic, a service or an action, whichever ROS has under the name. */
+export class Outgoing {
+  readonly #relay: Relay;
+  readonly #frames: Frames;
+  readonly #address: string;
+  readonly #settings: ChannelSettings;
+  readonly #signal: AbortSignal;
+  #open: Promise<{ target: Target; publisher?: number }> | undefined;
+  #cancel: (() => void) | undefined;
+  #stops = 0;
+  #hasGoals = false;
+
+  constructor(relay: Relay, frames: Frames, address: string, settings: ChannelSettings, signal: AbortSignal) {
+    this.#relay = relay;
+    this.#frames = frames;
+    this.#address = address;
+    this.#settings = settings;
+    this.#signal = signal;
+  }
+
+  declare(robot: Robot, name: string): void {
+    const { encoding = "json.v1", publish, maxHz, requiredScope, moves } = this.#settings;
+    const [relay, signal, topic] = [this.#relay, this.#signal, this.#address];
+    const on = (value: unknown): Promise<unknown> => this.#send(value);
+    robot.addChannel(name, tx(encoding as "json.v1", { publish, maxHz, requiredScope, moves, on }));
+
+    // The other end is matched ahead of time: ROS drops what is sent before that.
+    const open = async (target: Target, life: AbortSignal) => {
+      const { type } = target;
+      if (target.kind === "action") this.#cancel ??= canceller(relay, topic, signal);
+      if (target.kind !== "topic") return isServed(relay, target).then(() => ({ target }));
+      const order = {
+        topic,
+        type,
+        reliable: true,
+        durable: target.durable,
+        depth: target.durable ? 1 : DEPTH,
+      };
+      return { target, publisher: await relay.open("advertise", order, life) };
+    };
+    relay.watch(topic, signal);
+    relay.whenever(
+      `channel "${name}"`,
+      signal,
+      (graph) => this.#find(graph) ?? null,
+      (target, life) => {
+        this.#open = target ? open(target, life) : undefined;
+        return this.#open;
+      },
+    );
+
+    let epoch = robot.drive.state.get()?.epoch;
+    follow(robot.drive.state, signal, (state) => {
+      if (moves && state?.epoch !== epoch && STOPS.includes(state?.lastStop?.code ?? "")) this.#stop();
+      epoch = state?.epoch;
+    });
+  }
+
+  /** Nothing that is still on its way may be sent, and what was sent as a goal is cancelled. */
+  #stop(): void {
+    this.#stops++;
+    if (this.#hasGoals) this.#cancel?.();
+    this.#hasGoals = false;
+  }
+
+  #find({ services, endpoints }: Graph): Target | undefined {
+    const [address, given] = [this.#address, this.#settings.type];
+    const [action] = services[address + SEND_GOAL] ?? [];
+    if (action) return { kind: "action", service: address + SEND_GOAL, type: action };
+    const [service] = services[address] ?? [];
+    if (service) return { kind: "service", service: address, type: service };
+    const subscribers = endpoints[address]?.subscribers ?? [];
+    const type = given?.includes("/msg/") ? given : subscribers[0]?.type;
+    return type ? { kind: "topic", type, durable: subscribers.some(({ durable }) => durable) } : undefined;
+  }
+
+  async #send(value: unknown): Promise<unknown> {
+    const [relay, address, stops] = [this.#relay, this.#address, this.#stops];
+    await matches(async () => this.#open, this.#signal);
+    const { target, publisher } = (await this.#open) ?? {};
+    if (!target) throw new Error(`ROS has no subscriber, service or action at ${address}`);
+    if (relay.graph.get()?.endpoints[address]?.publishers.some(({ node }) => node.startsWith(DRIVE_NODE))) {
+      throw new Error(`${address} is the drive output, which only teleop may reach`);
+    }
+    const listens = async (): Promise<unknown> =>
+      target.kind === "topic"
+        ? (await relay.ask<{ count: number }>("matched", { publisher })).count
+        : isServed(relay, target);
+    if (!(await matches(listens, this.#signal))) throw new Error(`nobody listens at ${address}`);
+    const type = await relay.type(target.kind === "topic" ? target.type : `${target.type}_Request`);
+    const goalId = randomBytes(16);
+    const message =
+      target.kind === "action"
+        ? { goal_id: { uuid: [...goalId] }, goal: this.#goalOf(type, value) }
+        : this.#messageOf(type.name, type.fields, value);
+    const data = type.encode(
+      message,
+      await relay.ask<Stamp>("now").then(({ sec, nanosec }) => ({ sec, nanosec })),
+    );
+    if (this.#stops !== stops) throw new Error("the robot was stopped before this was sent");
+
+    if (target.kind === "topic") return void (await relay.ask("publish", { publisher }, data));
+    if (target.kind === "service") return call(relay, target, data);
+    this.#hasGoals = true;
+    const { accepted } = await call<{ accepted: boolean }>(relay, target, data).finally(() => {
+      // A cancel can overtake a goal that is on its way.
+      if (this.#stops !== stops) this.#cancel?.();
+    });
+    if (!accepted) throw new Error(`${address} rejected the goal`);
+    return { goal_id: goalId.toString("hex") };
+  }
+
+  #goalOf(request: MessageType, value: unknown): unknown {
+    const goal = request.fields.find(({ name }) => name === "goal");
+    return this.#messageOf(goal?.type ?? request.name, (goal && request.fieldsOf(goal)) ?? [], value);
+  }
+
+  #messageOf(type: string, fields: MessageType["fields"], value: unknown): unknown {
+    if (this.#settings.encoding !== "point.json.v1") return valueMessage(fields, value);
+    return placeMessage(type, fields, value as Point, this.#frames.mapFrame);
+  }
+}

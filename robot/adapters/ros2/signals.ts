@@ -1,0 +1,59 @@
+import { every } from "../../../lib/async/lifetime.ts";
+import { follow, Value } from "../../../lib/async/value.ts";
+import type { Twist } from "../../index.ts";
+import type { Vector } from "../messages/types.ts";
+import type { MessageType } from "./message-type.ts";
+import type { Relay } from "./relay.ts";
+import { subscribe } from "./subscribe.ts";
+
+const BOOL = "std_msgs/msg/Bool";
+const REPEAT_MS = 500;
+
+type RosTwist = { linear: Vector; angular: Vector };
+
+export function followPad(
+  relay: Relay,
+  topic: string,
+  listener: (twist: Twist) => void,
+  signal: AbortSignal,
+): void {
+  const reader = ({ name, decode }: MessageType) => {
+    if (!/^geometry_msgs\/msg\/Twist(Stamped)?$/.test(name))
+      throw new Error(`a local pad sends Twist or TwistStamped, not ${name}`);
+    const take = (data: Buffer): void => {
+      const message = decode<RosTwist | { twist: RosTwist }>(data);
+      const { linear, angular } = "twist" in message ? message.twist : message;
+      listener({ vx: linear.x, vy: linear.y, wz: angular.z });
+    };
+    return { depth: 1, take };
+  };
+  subscribe(relay, { topic, fresh: true, reader }, signal);
+}
+
+/**
+ * A latched Bool. True is also repeated, for late subscribers that are volatile, as twist_mux's are.
+ * False is not, since it would keep releasing a lock that something else has set.
+ */
+export function flagWriter(relay: Relay, topic: string, signal: AbortSignal): (on: boolean) => void {
+  const flag = new Value<boolean | undefined>(undefined);
+  relay.whenever(
+    topic,
+    signal,
+    () => true,
+    async (_up, life) => {
+      const type = await relay.type(BOOL);
+      const publisher = await relay.open(
+        "advertise",
+        { topic, type: BOOL, reliable: true, durable: true, depth: 1 },
+        life,
+      );
+      const publish = (data: boolean | undefined): void => {
+        // It fails only with the helper, and the next one is given the flag.
+        if (data !== undefined) relay.ask("publish", { publisher }, type.encode({ data })).catch(() => {});
+      };
+      follow(flag, life, publish);
+      every(REPEAT_MS, life, () => publish(flag.get() || undefined));
+    },
+  );
+  return flag.set;
+}

@@ -1,0 +1,150 @@
+import { beforeAll, expect, test } from "@jest/globals";
+import { openRos2Motors } from "../../robot/adapters/ros2/motors.ts";
+import { isOffered, openPage } from "../channels/pages.ts";
+import { defer, testSignal } from "../support/cleanup.ts";
+import { eventually } from "../support/eventually.ts";
+import { startRig } from "../support/rig.ts";
+import { keptLog, openAdapter, sourceRos, startNode } from "./ros.ts";
+
+const DOCK = "rover_msgs/action/Dock";
+
+let ros, adapter, rig, page;
+beforeAll(async () => {
+  sourceRos(13);
+  ros = startNode();
+  [adapter, rig] = await Promise.all([openAdapter(), startRig()]);
+  page = await openPage(rig);
+});
+
+/** Returns what publishes to it. Discovery takes what time it takes, and a refusal for that delivers nothing. */
+async function input(name, settings = {}, address = `/${name}`) {
+  adapter.tx(rig.robot, name, address, { publish: "shared", maxHz: 1000, ...settings });
+  await isOffered(rig, name);
+  return async function send(value, tries = 10) {
+    return page.channels.publish(name, value).catch((error) => {
+      if (tries > 0 && /nobody listens|ROS has no|is starting/.test(error.message))
+        return send(value, tries - 1);
+      throw error;
+    });
+  };
+}
+
+test("a publish arrives once, in the subscriber's own type, with its defaults and its text and integers whole", async () => {
+  await ros.subscribe("/health", "rover_msgs/Health");
+  const send = await input("health");
+  await send({ wheels: [{ name: "außen 左", ticks: 9007199254740993n }], blob: [0, 255] });
+  await ros.hears("/health", {
+    wheels: [{ name: "außen 左", ticks: "9007199254740993", amps: 1.5 }],
+    blob: [0, 255],
+    covariance: [0, 0, 0],
+  });
+  await expect(send({ wheels: [{ tics: 1 }] })).rejects.toThrow('Health.wheels[0] has no field "tics"');
+  await send({ blob: [1] });
+  await ros.hears("/health", { blob: [1] });
+  expect(ros.heard("/health")).toHaveLength(2);
+});
+
+test("an empty object gives what ROS itself makes of every kind of default", async () => {
+  for (const type of [
+    "Defaults",
+    "Arrays",
+    "Strings",
+    "BoundedSequences",
+    "UnboundedSequences",
+    "MultiNested",
+    "Empty",
+  ]) {
+    await ros.subscribe(`/ours/${type}`, `test_msgs/${type}`);
+    await ros.subscribe(`/theirs/${type}`, `test_msgs/${type}`, { durable: true });
+    await ros.publish(`/theirs/${type}`, `test_msgs/${type}`, {}, { durable: true });
+    await (await input(`ours/${type}`))({});
+    await Promise.all([ros.hears(`/ours/${type}`, {}), ros.hears(`/theirs/${type}`, {})]);
+    expect(ros.heard(`/ours/${type}`)).toEqual(ros.heard(`/theirs/${type}`));
+  }
+});
+
+test("a clicked point becomes a pose in the map's frame, stamped with simulated time", async () => {
+  await ros.publish("/clock", "rosgraph_msgs/Clock", { clock: { sec: 42 } }, { hz: 20 });
+  await ros.subscribe("/goal_pose", "geometry_msgs/PoseStamped");
+  const send = await input("goal_pose", { encoding: "point.json.v1" });
+  await eventually(async () => {
+    await send({ x: 1, y: -2, yaw: Math.PI });
+    expect(ros.heard("/goal_pose").at(-1)).toMatchObject({
+      header: { frame_id: "map", stamp: { sec: 42 } },
+      pose: { position: { x: 1, y: -2, z: 0 }, orientation: { z: 1, w: expect.closeTo(0) } },
+    });
+  });
+  await ros.clear();
+});
+
+test("a service's response is the result, and a bare value fills a request", async () => {
+  await ros.serve("/light", "std_srvs/srv/SetBool", { success: true, message: "lit" });
+  await ros.serve("/beep", "std_srvs/srv/Trigger", { success: false, message: "muted" });
+  expect(await (await input("light"))(true)).toEqual({ success: true, message: "lit" });
+  expect(await (await input("beep"))(true)).toEqual({ success: false, message: "muted" });
+  await ros.hears("/light", { data: true });
+});
+
+test("an action's goal is accepted or rejected, and a stop cancels the goal of a channel that moves", async () => {
+  await ros.act("/dock", DOCK);
+  const send = await input("dock", { moves: true });
+  await expect(send({ station: "closed" })).rejects.toThrow("/dock rejected the goal");
+  expect(await send({ station: "north" })).toEqual({ goal_id: expect.stringMatching(/^[0-9a-f]{32}$/) });
+  expect(ros.heard("/dock cancelled")).toEqual([]);
+  rig.robot.drive.stop("a test");
+  await ros.hears("/dock cancelled", "north");
+});
+
+test("the cancel end cancels every goal of its action, such as a clicked one", async () => {
+  await ros.act("/navigate", DOCK);
+  const cancel = adapter.cancel("/navigate");
+  const send = await input("navigate", { encoding: "point.json.v1" });
+  await send({ x: 3, y: 4 });
+  await send({ x: 5, y: 6 });
+  await ros.hears("/navigate", { pose: { pose: { position: { x: 5, y: 6 } } } });
+  cancel();
+  await eventually(() => expect(ros.heard("/navigate cancelled")).toHaveLength(2));
+});
+
+test("a publish with nobody at the other end is refused, and so is one to the drive topic", async () => {
+  await ros.subscribe("/cmd_vel", "geometry_msgs/Twist");
+  const motors = await openRos2Motors("/cmd_vel", {
+    log: keptLog(),
+    signal: testSignal(),
+    watchdogMs: 300,
+    warn() {},
+  });
+  defer(() => motors.close());
+  const [lost, sneak] = [await input("void"), await input("sneak", {}, "cmd_vel")];
+  await expect(lost(true, 0)).rejects.toThrow("ROS has no subscriber, service or action at /void");
+  await expect(sneak({ linear: { x: 1 } })).rejects.toThrow("/cmd_vel is the drive output");
+  expect(ros.heard("/cmd_vel")).toEqual([]);
+});
+
+test("a flag reaches late subscribers, volatile ones too while it is set", async () => {
+  const set = adapter.flag("/e_stop");
+  set(true);
+  await ros.subscribe("/e_stop", "std_msgs/Bool", { durable: true });
+  await ros.hears("/e_stop", { data: true });
+  await ros.clear();
+  const before = ros.heard("/e_stop").length;
+  await ros.subscribe("/e_stop", "std_msgs/Bool");
+  await eventually(() => expect(ros.heard("/e_stop").slice(before)).toContainEqual({ data: true }));
+  set(false);
+  await ros.hears("/e_stop", { data: false });
+});
+
+test("a local pad is heard as Twist or TwistStamped, but never a twist that its publisher has kept", async () => {
+  const twist = { linear: { x: 0.5, y: 0.25 }, angular: { z: -1 } };
+  const heard = { kept: [], plain: [], stamped: [] };
+  await ros.publish("/kept", "geometry_msgs/Twist", twist, { durable: true });
+  adapter.local("/kept", (each) => heard.kept.push(each));
+  await ros.hears("/kept subscribers", 1);
+  await ros.publish("/plain", "geometry_msgs/Twist", twist, { hz: 20 });
+  await ros.publish("/stamped", "geometry_msgs/TwistStamped", { twist }, { hz: 20 });
+  for (const name of ["plain", "stamped"]) adapter.local(`/${name}`, (each) => heard[name].push(each));
+  await eventually(() =>
+    expect([heard.plain[0], heard.stamped[0]]).toEqual(Array(2).fill({ vx: 0.5, vy: 0.25, wz: -1 })),
+  );
+  expect(heard.kept).toEqual([]);
+});
