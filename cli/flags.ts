@@ -40,6 +40,11 @@ export function parsePort(text: string): number {
   throw new InvalidArgumentError("A port is a whole number from 0 to 65535.");
 }
 
+function parseCount(text: string): number {
+  if (/^\d{1,6}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError("Give a whole number.");
+}
+
 export function parseUrl(text: string): string {
   const url = URL.parse(text);
   if (url?.protocol === "http:" || url?.protocol === "https:") return url.href.replace(/\/$/, "");
@@ -82,6 +87,17 @@ export function addServeFlags(command: Command): Command {
       flag("--base-path <path>", "a sub-path that the proxy does not remove").argParser(parseBasePath),
     )
     .addOption(flag("--private-port <port>", privatePort).argParser(parsePort))
+    .addOption(
+      flag(
+        "--farm-cameras <n>",
+        "the most cameras that one farm worker encodes (default: 2 a core)",
+      ).argParser(parseCount),
+    )
+    .addOption(
+      flag("--farm-pull <range>", "a host or range whose RTSP cameras the farm may pull").argParser(
+        listOf(String),
+      ),
+    )
     .addOption(flag("--json", "print events as JSON lines"));
 }
 

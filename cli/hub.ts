@@ -81,7 +81,7 @@ export async function startHub(options: HubOptions): Promise<RunningHub> {
   const loading = Promise.all(names.map((name) => LOADERS[name]()));
   let livekitUrl = rtc ? options.livekit : undefined;
   if (rtc && !livekitUrl) {
-    const livekit = await startLiveKit({ stateDir: state, secrets, host, freePorts: port === 0, log });
+    const livekit = await startLiveKit({ secrets, host, freePorts: port === 0, log });
     stack.defer(() => livekit.close());
     livekitUrl = livekit.url;
   }
@@ -103,7 +103,9 @@ export async function startHub(options: HubOptions): Promise<RunningHub> {
   const peers = new Peers(directory, secrets.internal, signal);
   const keyring = new Keyring(state, log, signal);
   const audit = openAudit(state, service ? `${service}-${hostname()}` : "hub", log, signal);
+  const farm = { cameras: options.farmCameras, pull: options.farmPull };
   const shared = {
+    farm,
     log,
     audit,
     metrics,

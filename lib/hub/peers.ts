@@ -38,19 +38,20 @@ export class Peers {
     this.#peers.set(this.#directory.address, { transport });
   }
 
-  client<T extends DescService>(service: T, caller: Caller): Client<T> {
-    return createClient(service, this.transport(caller));
+  /** With an address from the directory, the calls go to that replica alone. */
+  client<T extends DescService>(service: T, caller: Caller, address?: string): Client<T> {
+    return createClient(service, this.transport(caller, address));
   }
 
-  transport(caller: Caller): Transport {
+  transport(caller: Caller, address?: string): Transport {
     const headers = internalHeaders(this.#secret, caller);
     return {
       unary: async (method, signal, timeoutMs, _headers, input) => {
-        const transport = await this.#find(method, caller);
+        const transport = await this.#find(method, caller, address);
         return transport.unary(method, signal, timeoutMs, headers, input).catch(blame(method));
       },
       stream: async (method, signal, timeoutMs, _headers, input) => {
-        const transport = await this.#find(method, caller);
+        const transport = await this.#find(method, caller, address);
         const response = await transport
           .stream(method, signal, timeoutMs, headers, input)
           .catch(blame(method));
@@ -60,8 +61,10 @@ export class Peers {
   }
 
   /** A dead replica stays in the directory for some seconds. It is passed over before anything is sent to it. */
-  async #find(method: DescMethod, caller: Caller): Promise<Transport> {
-    const candidates = await this.#directory.candidates(serviceName(method.parent), caller.robot);
+  async #find(method: DescMethod, caller: Caller, only?: string): Promise<Transport> {
+    const candidates = only
+      ? [only]
+      : await this.#directory.candidates(serviceName(method.parent), caller.robot);
     for (const address of candidates) {
       const { transport, connection } = this.#peers.get(address) ?? this.#dial(address);
       if (!connection || connection.state() === "open") return transport;

@@ -47,6 +47,8 @@ export interface ServiceContext {
   keyring: Keyring;
   /** LiveKit's private HTTP address, or undefined on a hub without WebRTC. */
   livekitUrl: string | undefined;
+  /** For the encoder farm: the most tracks that one worker encodes, and the hosts and ranges it may pull from. */
+  farm: { cameras?: number; pull?: string[] };
 }
 
 export type Service<Name extends ServiceName> = (

@@ -15,7 +15,7 @@ beforeEach(() => {
   ofTest = [];
 });
 afterEach(async () => {
-  const actions = ofTest;
+  const actions = ofTest ?? [];
   ofTest = undefined;
   await runAll(actions);
 });

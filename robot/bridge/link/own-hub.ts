@@ -20,6 +20,10 @@ export interface ServeOptions extends SiteOptions {
   rtc?: boolean;
   /** Serves /metrics and /readyz. Off by default. */
   privatePort?: number;
+  /** The most cameras that the encoder farm encodes at once. Two for each core by default. */
+  farmCameras?: number;
+  /** The hosts and ranges whose RTSP cameras the farm may pull. None by default. */
+  farmPull?: string[];
 }
 
 /** To the hub's process, as its one argument. `keepPort` is the port of an earlier run. */
