@@ -68,11 +68,12 @@ class Puppet:
     def __init__(self) -> None:
         self.node = rclpy.create_node("puppet")
         self.closers: list[Any] = []
+        self.messages: dict[str, Any] = {}
 
     def publish(self, order: Order) -> None:
         """Once, or with `hz` for ever. It reports how many subscribe whenever that changes."""
         publisher = self.node.create_publisher(class_of(order["type"]), order["name"], qos_of(order))
-        message = fill(class_of(order["type"])(), order["message"])
+        message = self.messages[order["name"]] = fill(class_of(order["type"])(), order["message"])
         counts = [0]
 
         def tick() -> None:
@@ -85,6 +86,9 @@ class Puppet:
         publisher.publish(message)
         timer = self.node.create_timer(1 / order.get("hz", 20), tick)
         self.closers += [lambda: self.node.destroy_timer(timer), lambda: self.node.destroy_publisher(publisher)]
+
+    def change(self, order: Order) -> None:
+        fill(self.messages[order["name"]], order["message"])
 
     def subscribe(self, order: Order) -> None:
         name = order["name"]

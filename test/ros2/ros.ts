@@ -34,9 +34,10 @@ export function startNode() {
     return node.until(() => expect(heard("done")).toContain(id));
   };
   return {
-    ...Object.fromEntries(["publish", "serve", "act", "clear"].map((op) => [op, order(op)])),
+    ...Object.fromEntries(["publish", "change", "serve", "act", "clear"].map((op) => [op, order(op)])),
     subscribe: (name, type, options?) => order("subscribe")(name, type, {}, options),
     reports,
+    until: node.until,
     heard,
     /** Waits until the newest report under the name matches. */
     hears: (name, expected) =>

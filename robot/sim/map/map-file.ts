@@ -21,7 +21,7 @@ const MapFile = z
     {
       image: z.string("must name the map's picture").min(1, "must name the map's picture"),
       resolution: number.pipe(z.number().min(0.001, "must be at least 0.001 metres a cell")),
-      origin: z.tuple([number, number, yaw], "must be [x, y, yaw]"),
+      origin: z.tuple([number, number, yaw]),
       negate: z.stringbool("must be 0 or 1"),
       occupied_thresh: fraction,
       free_thresh: fraction,
@@ -69,10 +69,11 @@ function describe(text: string): z.infer<typeof MapFile> {
   }
   const problems = result.error.issues.map(({ path: [key], message }) => {
     if (key === undefined) return `it ${message}`;
+    const wanted = key === "origin" ? "must be [x, y, yaw], three numbers" : message;
     const value = (keys as Record<PropertyKey, unknown>)[key];
     return value === undefined
       ? `${String(key)} is missing`
-      : `${String(key)} ${message}, not ${JSON.stringify(value)}`;
+      : `${String(key)} ${wanted}, not ${JSON.stringify(value)}`;
   });
   throw new Error([...new Set(problems)].join("; "));
 }
