@@ -45,6 +45,7 @@ export async function createNetwork({ aliases = [] } = {}) {
   const mac = `02:00:00:00:00:${number.toString(16)}`;
   await ip([], `addr add ${self.address}/24 dev ${bridge}`, `link set ${bridge} address ${mac} up`);
 
+  const start = (command) => stack.use(startProcess(command, { managed: true }));
   const writeHostsFile = () => {
     const lines = [self, ...hosts].map(({ address, name, aliases }) => [address, name, ...aliases].join(" "));
     writeFileSync(hostsFile, ["127.0.0.1 localhost", ...lines, ""].join("\n"));
@@ -54,7 +55,7 @@ export async function createNetwork({ aliases = [] } = {}) {
   async function namespace(name) {
     const script =
       'mount --bind "$0" /etc/hosts && hostname "$1" && ip link set lo up && echo ready && exec cat';
-    const holder = stack.use(startProcess(["unshare", "-nmu", "sh", "-c", script, hostsFile, name]));
+    const holder = start(["unshare", "-nmu", "sh", "-c", script, hostsFile, name]);
     await holder.until(() => holder.lines[0].length);
     // Entering a mount namespace would otherwise change the folder to its root.
     return { pid: holder.pid, prefix: ["nsenter", "-n", "-m", "-u", "-t", String(holder.pid), "--wd=."] };
@@ -76,10 +77,10 @@ export async function createNetwork({ aliases = [] } = {}) {
     );
     const carries = (run, tap) =>
       run.until(async () => (await ip([], `link show ${tap}`)).match(/LOWER_UP/).length);
-    const hub = stack.use(startProcess(["vde_switch", "--hub", "--tap", near, "--sock", socket]));
+    const hub = start(["vde_switch", "--hub", "--tap", near, "--sock", socket]);
     await carries(hub, near);
     const faults = ["-d", `${delayMs}+${jitterMs}`, "-l", String(lossPercent)];
-    await carries(stack.use(startProcess(["wirefilter", "-v", `${socket}:tap://${far}`, ...faults])), far);
+    await carries(start(["wirefilter", "-v", `${socket}:tap://${far}`, ...faults]), far);
   }
 
   /** Gives a router a private side with one host, which can dial out and cannot be dialled. */

@@ -67,9 +67,9 @@ export function signal(pid, name) {
 
 /**
  * Starts a command, on a host of network.ts if `host` is given. `lines` and `log` gather its standard output and
- * error. Closing asks it to end, then kills it and all that it started.
+ * error. Closing asks it to end, then kills it and all that it started. A `managed` one is the caller's to end.
  */
-export function startProcess(command, { host, env, cwd, onLine } = {}) {
+export function startProcess(command, { host, env, cwd, onLine, managed = false } = {}) {
   const [file, ...args] = [...(host?.prefix ?? []), ...command];
   const child = spawn(file, args, { cwd, env: { ...process.env, ...env } });
   const family = new Set();
@@ -126,12 +126,13 @@ export function startProcess(command, { host, env, cwd, onLine } = {}) {
     child.on("close", end).on("exit", (code, signal) => setTimeout(end, 200, code, signal).unref());
   });
 
-  return owned(started, async () => {
+  const end = async () => {
     started.kill("SIGTERM");
     child.kill("SIGCONT");
     const limit = setTimeout(() => started.kill(), STOP_LIMIT_MS);
     await started.exited;
     clearTimeout(limit);
     for (const pid of family) signal(pid, "SIGKILL");
-  });
+  };
+  return managed ? Object.assign(started, { [Symbol.asyncDispose]: end }) : owned(started, end);
 }
