@@ -31,6 +31,26 @@ export interface Caps {
   maxWidth?: number;
   /** 1920 unless set. */
   maxHeight?: number;
-  /** Bits per second. Unless set it follows the size: 2,500,000 at 1280 × 720. */
+  /** Bits per second. 2,500,000 unless set. */
   maxBitrate?: number;
 }
+
+export function withDefaults({
+  maxHz = 30,
+  maxWidth = 1920,
+  maxHeight = 1920,
+  maxBitrate = 2_500_000,
+}: Caps): Required<Caps> {
+  return { maxHz, maxWidth, maxHeight, maxBitrate };
+}
+
+/** A picture as the encoders take it: an even size, and no padding. */
+export interface Pixels {
+  layout: "rgb" | "rgba" | "i420";
+  width: number;
+  height: number;
+  data: Uint8Array;
+}
+
+/** Something with its capture time, on the robot's clock. */
+export type Timed<T> = T & { captureMs: number };

@@ -1,9 +1,29 @@
-import type { Channels } from "../channels/channels.ts";
+import { onAbort, within } from "../../../lib/async/lifetime.ts";
+import type { Channels } from "../channels/types.ts";
 import type { RobotContext } from "../context.ts";
+import { PageRoom } from "./room.ts";
 import type { Media, MediaOptions } from "./types.ts";
+import { View } from "./view.ts";
 
 export type { Media, MediaOptions };
 
-export function startMedia(_context: RobotContext, _channels: Channels, _options: MediaOptions): Media {
-  return { shown: () => undefined } as Media;
+export function startMedia(context: RobotContext, channels: Channels, _options: MediaOptions): Media {
+  const room = new PageRoom(context);
+  const views = new Set<View>();
+  return {
+    room: room.state,
+    attach(element, camera) {
+      const life = within(context.signal);
+      const view = new View({ context, channels, room }, element, camera, life);
+      views.add(view);
+      onAbort(life.signal, () => views.delete(view));
+      return view;
+    },
+    shown() {
+      const [largest] = [...views]
+        .filter(({ area, shown }) => area > 0 && shown)
+        .sort((a, b) => b.area - a.area);
+      return largest?.shown && { camera: largest.camera, captureMs: largest.shown.captureMs };
+    },
+  };
 }

@@ -40,9 +40,9 @@ export interface CameraView {
 export interface Media {
   readonly room: ReadonlyValue<RoomState>;
   /**
-   * Shows a camera, the first unless one is named. A container, which needs a size of its own, gets a
+   * Shows a camera, the first unless one is named. A container gets a
    * <video> or, for JPEG, a <canvas> that fills it and keeps the picture's shape. A <video> is used as
-   * it is. While the page is hidden the camera is not watched.
+   * it is. While it is out of sight the camera is not watched.
    */
   attach(element: HTMLElement, camera?: string): CameraView;
   /** The frame that is on the screen now, of the largest visible camera: what a drive command carries. */

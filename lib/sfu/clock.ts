@@ -1,0 +1,2 @@
+/** The topic of ClockPacket. */
+export const CLOCK_TOPIC = "clock";

@@ -1,0 +1,91 @@
+/** JPEG, PNG and scaling. All of it runs on sharp's threads, and sharp is loaded on first use. */
+import type { Sharp, SharpOptions } from "sharp";
+import { i420ToRgb, planesOf } from "./convert.ts";
+import { MAX_SIDE } from "./formats.ts";
+import type { Pixels } from "./picture.ts";
+
+export const DEFAULT_QUALITY = 75;
+
+export interface Size {
+  width: number;
+  height: number;
+}
+
+export interface Bounds {
+  maxWidth: number;
+  maxHeight: number;
+}
+
+export interface Jpeg extends Size {
+  data: Uint8Array;
+}
+
+let loading: Promise<(data: Uint8Array, options: SharpOptions) => Sharp> | undefined;
+
+async function open(data: Uint8Array, raw?: SharpOptions["raw"]): Promise<Sharp> {
+  loading ??= import("sharp").then(({ default: sharp }) => {
+    // No picture is ever seen twice.
+    sharp.cache(false);
+    return sharp;
+  });
+  // Webcams often pad or cut the end of a JPEG, which shows well enough.
+  return (await loading)(data, { raw, failOn: "error", limitInputPixels: MAX_SIDE ** 2 });
+}
+
+function openPixels({ layout, width, height, data }: Pixels): Promise<Sharp> {
+  return open(data, { width, height, channels: layout === "rgba" ? 4 : 3, premultiplied: false });
+}
+
+/** The largest even size within the bounds that keeps the shape, and is no larger than the picture. */
+export function fit({ width, height }: Size, { maxWidth, maxHeight }: Bounds): Size {
+  const scale = Math.min(1, maxWidth / width, maxHeight / height);
+  const even = (side: number): number => Math.max(2, Math.round(side * scale) & ~1);
+  return { width: even(width), height: even(height) };
+}
+
+export function isJpeg(data: Uint8Array): boolean {
+  return data[0] === 0xff && data[1] === 0xd8;
+}
+
+/** It throws for anything but a JPEG or a PNG. */
+export async function sizeOfImage(data: Uint8Array): Promise<Size> {
+  if (!isJpeg(data) && !(data[0] === 0x89 && data[1] === 0x50))
+    throw new Error("it is neither a JPEG nor a PNG");
+  const { width, height } = await (await open(data)).metadata();
+  if (Math.min(width, height) < 2) throw new Error(`a ${width} × ${height} picture is too small to show`);
+  return { width, height };
+}
+
+/** Decodes a JPEG or a PNG of a known size, to fit the bounds. */
+export async function decodeImage(data: Uint8Array, own: Size, bounds: Bounds): Promise<Pixels> {
+  const size = fit(own, bounds);
+  const image = (await open(data)).removeAlpha().toColourspace("srgb");
+  const scaled = own.width > bounds.maxWidth || own.height > bounds.maxHeight;
+  const sized = scaled ? image.resize({ ...size, fit: "fill" }) : image.extract({ left: 0, top: 0, ...size });
+  return { layout: "rgb", ...size, data: await sized.raw().toBuffer() };
+}
+
+export async function resize(pixels: Pixels, size: Size): Promise<Pixels> {
+  if (size.width === pixels.width && size.height === pixels.height) return pixels;
+  const scale = (image: Sharp, { width, height }: Size): Promise<Buffer> =>
+    image.resize({ width, height, fit: "fill", kernel: "linear" }).raw().toBuffer();
+  if (pixels.layout !== "i420") {
+    // A camera's alpha is often zero, by which scaling would multiply the colours.
+    const opaque =
+      pixels.layout === "rgb" ? pixels.data : await (await openPixels(pixels)).removeAlpha().raw().toBuffer();
+    const image = await openPixels({ ...pixels, layout: "rgb", data: opaque });
+    return { layout: "rgb", ...size, data: await scale(image, size) };
+  }
+  const planes = planesOf(pixels).map(async (plane, index) => {
+    const of = ({ width, height }: Size): Size =>
+      index === 0 ? { width, height } : { width: width / 2, height: height / 2 };
+    return scale((await open(plane, { ...of(pixels), channels: 1 })).toColourspace("b-w"), of(size));
+  });
+  return { layout: "i420", ...size, data: Buffer.concat(await Promise.all(planes)) };
+}
+
+export async function encodeJpeg(pixels: Pixels, quality = DEFAULT_QUALITY): Promise<Jpeg> {
+  const image = await openPixels(pixels.layout === "i420" ? await i420ToRgb(pixels) : pixels);
+  const data = await image.removeAlpha().jpeg({ quality, optimiseCoding: false }).toBuffer();
+  return { width: pixels.width, height: pixels.height, data };
+}
