@@ -32,6 +32,7 @@ async function run(path: string, flags: RobotFlags): Promise<void> {
     pin: file.pin,
     entry: new URL(`../../robot/file/main${extname(import.meta.url)}`, import.meta.url),
     config: file,
+    record: file.record,
     drive: file.drive && { ...file.drive, open: motorsOf(file) },
   });
 }

@@ -21,7 +21,7 @@ SOCKET = sys.argv[1] if len(sys.argv) > 1 else Path.home() / ".local/state/reins
 WIDTH, HEIGHT = 320, 240
 STOPPED = (0.0, 0.0)
 
-options = [("grpc.default_authority", "localhost"), ("grpc.max_reconnect_backoff_ms", 1000)]
+options = [("grpc.max_reconnect_backoff_ms", 1000)]
 bridge = services.BridgeServiceStub(grpc.insecure_channel(f"unix:{os.path.abspath(SOCKET)}", options))
 command = (STOPPED, 0.0)  # Forward and turning speed, and when they expire.
 pose = {"x": 0.0, "y": 0.0, "yaw": 0.0}

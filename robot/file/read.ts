@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, resolve } from "node:path";
 import { isScalar, LineCounter, parseDocument, type YAMLError } from "yaml";
-import type { z } from "zod";
+import { z } from "zod";
 import { parseAddress } from "./address.ts";
 import { describe, type Problem, RobotFileError, suggest } from "./problems.ts";
 import { judge } from "./rules.ts";
@@ -49,12 +49,23 @@ export function readRobotFile(path: string): { file: RobotFile; warnings: string
       `${path}: ${(error as Error).message}. Put a value that starts with * in quotes.`,
     );
   }
-  const { data, error } = robotFileSchema.safeParse(plain, { error: explain });
+  const { data, error } = parse(plain);
   if (error) throw refuse(error.issues.flatMap(problemsOf));
   const file = withAbsolutePaths(data, dirname(resolve(path)));
   const { errors, warnings } = judge(file);
   if (errors.length > 0) throw refuse(errors);
   return { file, warnings: describe(warnings, path, document, lines) };
+}
+
+/** The layout's schema parses its parts by itself, so only a global error map reaches them. */
+function parse(plain: unknown): z.ZodSafeParseResult<RobotFile> {
+  const { customError } = z.config();
+  z.config({ customError: explain });
+  try {
+    return robotFileSchema.safeParse(plain);
+  } finally {
+    z.config({ customError });
+  }
 }
 
 function syntaxMessage({ code, message }: YAMLError): string {

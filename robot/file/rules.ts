@@ -45,6 +45,7 @@ function judgeCameras({ cameras = {} }: RobotFile, found: Findings): void {
     }
     if (encode === "farm-pull" && !/^rtsps?:/i.test(from))
       found.error(at("encode"), "the farm pulls only rtsp:// cameras");
+    if (from === "whip" && encode === "farm") found.error(at("encode"), "a WHIP sender makes its own track");
     for (const [key, value] of Object.entries({
       encoder: camera.encoder,
       size: camera.size,

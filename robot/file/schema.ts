@@ -54,10 +54,10 @@ const named = <Schema extends z.ZodType>(entry: Schema) => heading(z.record(z.st
 
 const camera = section({
   from: required,
-  max_hz: positive,
-  max_width: number(z.int().min(16)),
-  max_height: number(z.int().min(16)),
-  max_bitrate: number(z.number().min(30_000, "is in bits per second, such as 2500000")),
+  max_hz: number(z.number().min(0.01).max(240)),
+  max_width: number(z.int().min(16).max(4096)),
+  max_height: number(z.int().min(16).max(4096)),
+  max_bitrate: number(z.int().min(30_000, "is in bits per second, such as 2500000").max(100_000_000)),
   quality: number(z.int().min(1).max(100)),
   encode: word("robot", "farm", "farm-pull").optional(),
   encoder: text,

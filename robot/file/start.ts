@@ -16,7 +16,8 @@ export async function startRobot(worker: Worker<RobotFile>): Promise<Robot> {
   const { config: file, placement, drive, log, defer } = worker;
   const { id, pin, api, layout = "auto" } = file;
   const streams = file.drive?.streams ?? [];
-  const drives = parseAddress(file.drive?.to ?? "").scheme === "socket";
+  const base = parseAddress(file.drive?.to ?? "").scheme;
+  const drives = base === "socket";
   const socket = new BridgeSocket({
     drives,
     validMs: drives || streams.length > 0 ? drive?.watchdogMs : undefined,
@@ -35,7 +36,8 @@ export async function startRobot(worker: Worker<RobotFile>): Promise<Robot> {
 
   const open = motorsOf(file);
   const watchdogMs = drive?.watchdogMs ?? 0;
-  if (open)
+  // ROS's helper sends the zero by itself when the supervisor dies.
+  if (open && base !== "ros2")
     worker.spareMotors(() => open({ log, signal: new AbortController().signal, watchdogMs, warn() {} }));
   if (drives) worker.onOutput(socket.write);
 

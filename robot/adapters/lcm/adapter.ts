@@ -37,6 +37,8 @@ export class LcmAdapter implements Adapter {
   readonly #catalogue: Catalogue;
   readonly #frames = new Frames();
   readonly #complaints = new Set<string>();
+  /** A pattern leaves these alone, so that it is no way round another entry's scope. */
+  readonly #named = new Set<string>();
   #followsTf = false;
 
   constructor({ log, signal }: AdapterContext, options: LcmOptions = {}) {
@@ -48,6 +50,7 @@ export class LcmAdapter implements Adapter {
   }
 
   camera(robot: Robot, name: string, channel: string, options: CameraOptions): void {
+    this.#named.add(channel);
     robot.addCamera(name, {
       ...options,
       source: (camera, signal) =>
@@ -67,18 +70,21 @@ export class LcmAdapter implements Adapter {
   rx(robot: Robot, name: string, address: string, settings: ChannelSettings): void {
     const isPattern = address.includes("*");
     const type = settings.type ?? typeInName(address);
+    if (!isPattern) this.#named.add(address);
     if (type && !isPattern)
       return void this.#declare(robot, name, address, this.#catalogue.schema(type), settings);
     const pattern = new RegExp(`^${address.split("*").map(RegExp.escape).join(".*")}$`);
     const declared = new Set<string>();
     const waiting = within(this.#life.signal);
-    const isNew = (channel: string): boolean => !declared.has(channel) && pattern.test(channel);
+    const isNew = (channel: string): boolean =>
+      !declared.has(channel) && pattern.test(channel) && !(isPattern && this.#named.has(channel));
     this.#listen(isNew, waiting.signal, (message) => {
       const { channel, data } = message;
       if (declared.size >= MAX_MATCHES)
         throw new Error(`${address} matches more than ${MAX_MATCHES} channels`);
       const schema = this.#recognise(message);
       declared.add(channel);
+      this.#named.add(channel);
       const own = isPattern ? channel.replace(/#.*/, "") : name;
       this.#declare(robot, own, channel, schema, settings)(data);
       if (!isPattern) waiting.abort();

@@ -12,7 +12,7 @@ import type { TfMessage } from "../messages/types.ts";
 import type { Topic } from "./recording.ts";
 
 /** Above any sensor's rate, so that every message is delivered. */
-const EVERY_MESSAGE = { maxHz: 100_000, resendOnSubscribe: true };
+const EVERY_MESSAGE = { maxHz: 100_000, paced: true, resendOnSubscribe: true };
 const NEWEST = { delivery: "latest", maxHz: 30, resendOnSubscribe: true } as const;
 const BULKY = /^(voxels|costmap)\./;
 

@@ -70,7 +70,11 @@ export class BridgeSocket {
       acceptCompression: [],
       readMaxBytes: MAX_REQUEST_BYTES,
     });
-    const server = createServer({ maxSessionMemory: 128, settings: { initialWindowSize: 2 ** 22 } }, handler);
+    const server = createServer({ maxSessionMemory: 128, settings: { initialWindowSize: 2 ** 22 } });
+    // gRPC's C library gives the socket's path as the authority, which Connect cannot make a URL of.
+    server.on("request", (request, response) =>
+      handler(Object.defineProperty(request, "authority", { value: "localhost" }), response),
+    );
     server.on("session", (session) => {
       session.setLocalWindowSize(2 ** 22);
       sessions.add(session.once("close", () => sessions.delete(session)));
