@@ -1,8 +1,34 @@
+/** A signal's own listeners are a list that every change walks, and a hub's has thousands. */
+const waiting = new WeakMap<AbortSignal, Set<{ action: () => void }>>();
+
 /** Runs the action when the signal aborts, or now if it has. The returned function calls that off. */
 export function onAbort(signal: AbortSignal, action: () => void): () => void {
-  if (signal.aborted) action();
-  else signal.addEventListener("abort", action, { once: true });
-  return () => signal.removeEventListener("abort", action);
+  if (signal.aborted) {
+    action();
+    return () => {};
+  }
+  const entries = waiting.get(signal) ?? new Set();
+  if (!waiting.has(signal)) {
+    waiting.set(signal, entries);
+    signal.addEventListener("abort", () => runAll(entries), { once: true });
+  }
+  const entry = { action };
+  entries.add(entry);
+  return () => void entries.delete(entry);
+}
+
+/** As with listeners, one that throws is reported and does not hold up the rest. */
+function runAll(entries: Set<{ action: () => void }>): void {
+  for (const { action } of entries) {
+    try {
+      action();
+    } catch (error) {
+      queueMicrotask(() => {
+        throw error;
+      });
+    }
+  }
+  entries.clear();
 }
 
 /** A controller that aborts with any of its parents, and leaves nothing on them once it has aborted. */

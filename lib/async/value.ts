@@ -1,3 +1,5 @@
+import { onAbort } from "./lifetime.ts";
+
 export interface ReadonlyValue<T> {
   get(): T;
   /** Calls the listener on every change, until the returned function is called. */
@@ -30,7 +32,7 @@ export class Value<T> implements ReadonlyValue<T> {
 /** Calls the listener now and on every change, until the signal aborts. */
 export function follow<T>(value: ReadonlyValue<T>, signal: AbortSignal, listener: (value: T) => void): void {
   if (signal.aborted) return;
-  signal.addEventListener("abort", value.subscribe(listener), { once: true });
+  onAbort(signal, value.subscribe(listener));
   listener(value.get());
 }
 

@@ -1,4 +1,11 @@
-import { Code, ConnectError, type ConnectRouterOptions, type Interceptor } from "@connectrpc/connect";
+import type { DescMethod } from "@bufbuild/protobuf";
+import {
+  Code,
+  ConnectError,
+  type ConnectRouterOptions,
+  type ContextValues,
+  type Interceptor,
+} from "@connectrpc/connect";
 import { codeToString } from "@connectrpc/connect/protocol-connect";
 import { onAbort } from "../async/lifetime.ts";
 import { PERMITS } from "../gen/permits.ts";
@@ -7,46 +14,59 @@ import { MAX_MESSAGE_BYTES } from "../rpc/headers.ts";
 import { CALLER } from "./caller.ts";
 import type { ServiceContext } from "./service.ts";
 
-type Observers = Pick<ServiceContext, "log" | "metrics" | "signal">;
+type Port = "public" | "private";
+type Observers = Pick<ServiceContext, "log" | "metrics">;
 
 /** What every Connect server of a hub runs with. Frames are compressed already, so calls are not. */
 export function serverOptions(
   context: Observers,
-  port: "public" | "private",
+  port: Port,
   ...interceptors: Interceptor[]
 ): ConnectRouterOptions {
   return {
     acceptCompression: [],
     readMaxBytes: MAX_MESSAGE_BYTES,
-    shutdownSignal: context.signal,
     interceptors: [observe(context, port), ...interceptors],
   };
 }
 
-/** Counts each call and logs its end. Connect tells the caller only "internal error" of an exception. */
-function observe({ log, metrics }: Observers, port: string): Interceptor {
+/**
+ * Counts a call as open, and returns what to call when it ends. That logs an exception, of which the
+ * caller is told only "internal error".
+ */
+export function observeCall(
+  { log, metrics }: Observers,
+  port: Port,
+  desc: DescMethod,
+  values: ContextValues,
+  signal: AbortSignal,
+): (error?: unknown) => void {
+  const method = methodName(desc);
+  let ended = false;
+  const end = (error?: unknown): void => {
+    if (ended) return;
+    ended = true;
+    const code = error === undefined ? "ok" : codeToString(ConnectError.from(error, Code.Internal).code);
+    metrics.openCalls.dec({ port, method });
+    metrics.calls.inc({ port, method, code });
+    const { id, robot } = values.get(CALLER);
+    const facts = { id, robot: robot || undefined, method, port, code };
+    const expected = error === undefined || error instanceof ConnectError || signal.aborted;
+    if (!expected) log.error({ ...facts, err: error }, "call failed");
+    else log[PERMITS[method]?.stops ? "info" : "debug"](facts, "call ended");
+  };
+  metrics.openCalls.inc({ port, method });
+  onAbort(signal, () => end(signal.reason));
+  return end;
+}
+
+function observe(context: Observers, port: Port): Interceptor {
   return (next) => async (request) => {
-    const method = methodName(request.method);
-    let ended = false;
-    const end = (error?: unknown): void => {
-      if (ended) return;
-      ended = true;
-      const code = error === undefined ? "ok" : codeToString(ConnectError.from(error, Code.Internal).code);
-      metrics.openCalls.dec({ port, method });
-      metrics.calls.inc({ port, method, code });
-      const { id, robot } = request.contextValues.get(CALLER);
-      const facts = { id, robot: robot || undefined, method, port, code };
-      const expected = error === undefined || error instanceof ConnectError || request.signal.aborted;
-      if (!expected) log.error({ ...facts, err: error }, "call failed");
-      else log[PERMITS[method]?.stops ? "info" : "debug"](facts, "call ended");
-    };
+    const end = observeCall(context, port, request.method, request.contextValues, request.signal);
     const fail = (error: unknown): never => {
       end(error);
       throw error;
     };
-    metrics.openCalls.inc({ port, method });
-    onAbort(request.signal, () => end(request.signal.reason));
-
     const response = await next(request).catch(fail);
     if (!response.stream) {
       end();

@@ -1,8 +1,7 @@
 import type { Interceptor, Transport } from "@connectrpc/connect";
-import { createTransport } from "@connectrpc/connect/protocol-connect";
 import { createConnectTransport } from "@connectrpc/connect-web";
-import { MAX_MESSAGE_BYTES, ROBOT_HEADER } from "./headers.ts";
-import { socketClient } from "./socket-client.ts";
+import { ROBOT_HEADER } from "./headers.ts";
+import { socketStreams } from "./socket-transport.ts";
 
 export interface HubAddress {
   /** The hub's http or https address, with its sub-path if it has one. */
@@ -14,21 +13,15 @@ export interface HubAddress {
 
 /** A hub's public port: unary calls by fetch, and each streaming call on a WebSocket of its own. */
 export function hubTransport({ url, token, robot }: HubAddress): Transport {
+  const baseUrl = url.replace(/\/$/, "");
+  const identity = {
+    ...(token && { authorization: `Bearer ${token}` }),
+    ...(robot && { [ROBOT_HEADER]: robot }),
+  };
   const identify: Interceptor = (next) => (request) => {
-    if (token) request.header.set("authorization", `Bearer ${token}`);
-    if (robot) request.header.set(ROBOT_HEADER, robot);
+    for (const [name, value] of Object.entries(identity)) request.header.set(name, value);
     return next(request);
   };
-  const shared = { baseUrl: url, useBinaryFormat: true, interceptors: [identify] };
-  const { unary } = createConnectTransport(shared);
-  const { stream } = createTransport({
-    ...shared,
-    httpClient: socketClient,
-    acceptCompression: [],
-    sendCompression: null,
-    compressMinBytes: MAX_MESSAGE_BYTES,
-    readMaxBytes: MAX_MESSAGE_BYTES,
-    writeMaxBytes: MAX_MESSAGE_BYTES,
-  });
-  return { unary, stream };
+  const { unary } = createConnectTransport({ baseUrl, useBinaryFormat: true, interceptors: [identify] });
+  return { unary, stream: socketStreams(baseUrl, identity) };
 }

@@ -1,13 +1,16 @@
+import type { JsonObject } from "@bufbuild/protobuf";
+
 /**
- * One Connect call on one WebSocket, opened at the method's own path. Binary frames are the bodies.
- * Text frames are JSON: a head from each side, then `end` when that side has no more body. An empty
- * object is the server's keepalive and the client's answer to it; only the server keeps time,
- * because a hidden tab's timers are throttled.
+ * One streaming call on one WebSocket, opened at the method's own path. Each binary frame is one
+ * Protobuf message. Text frames are JSON: the client's headers first, and `end` from each side.
+ * An empty object is the server's keepalive and the client's answer to it; only the server keeps
+ * time, because a hidden tab's timers are throttled.
  */
 export interface ControlFrame {
   headers?: [string, string][];
-  status?: number;
   end?: true;
+  /** With the server's `end`, in Connect's JSON form. */
+  error?: JsonObject;
 }
 
 export const SOCKET_PROTOCOL = "reins.connect.v1";

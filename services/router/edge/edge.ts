@@ -1,10 +1,5 @@
 import type { DescService } from "@bufbuild/protobuf";
-import {
-  type ConnectRouter,
-  createConnectRouter,
-  createContextValues,
-  type ServiceImpl,
-} from "@connectrpc/connect";
+import { type ConnectRouter, createContextValues, type ServiceImpl } from "@connectrpc/connect";
 import { fastifyConnectPlugin } from "@connectrpc/connect-fastify";
 import type { FastifyInstance } from "fastify";
 import { Health } from "../../../lib/gen/grpc/health/v1/health_pb.ts";
@@ -17,12 +12,11 @@ import { VERSION } from "../../../lib/state/package.ts";
 import { Door } from "../access/door.ts";
 import { serveRobotApi } from "../api/api.ts";
 import { serveFiles } from "./files.ts";
-import { forwardServices, SOURCE } from "./forward.ts";
+import { forwardedMethods, SOURCE } from "./forward.ts";
 import { serveReflection } from "./reflection.ts";
 import { proxyRtc } from "./rtc-proxy.ts";
 import { Site } from "./site.ts";
-import { type FindHandler, serveSocketCall } from "./socket-calls.ts";
-import { meterHandlers } from "./traffic.ts";
+import { type FindHandler, SocketCall } from "./socket-calls.ts";
 import { MAX_REQUEST_BYTES, Upgrades } from "./upgrades.ts";
 
 /** What a route on the public port is built from. */
@@ -44,25 +38,23 @@ export function createEdge(
   const { app } = site;
   const door = new Door(context);
   const upgrades = new Upgrades(site, ({ url, source, accept }) =>
-    accept((socket) => serveSocketCall(socket, url.pathname, source, findHandler)),
+    accept((socket) => new SocketCall(context, socket).serve(url.pathname, source, findHandler)),
   );
   const edge: Edge = { context, app, upgrades, door };
   const robotApi = serveRobotApi(edge);
 
   const options = { ...serverOptions(context, "public"), readMaxBytes: MAX_REQUEST_BYTES };
   const hubServices: DescService[] = [...Object.values(SERVICES), Health];
+  const procedures = forwardedMethods(context, door, own);
   const routes = (router: ConnectRouter): void => {
-    forwardServices(router, context, door, own);
-    meterHandlers(router);
+    router.handlers.push(...procedures);
     serveGrpcHealth(router, readiness);
     serveReflection(router, async (call) => [...hubServices, ...(await robotApi.visibleServices(call))]);
   };
   const contextValues = ({ ip }: { ip: string }) => createContextValues().set(SOURCE, ip);
   app.register(fastifyConnectPlugin, { ...options, routes, contextValues });
 
-  const socketRouter = createConnectRouter({ ...options, grpc: false, grpcWeb: false });
-  routes(socketRouter);
-  const handlers = new Map(socketRouter.handlers.map((handler) => [handler.requestPath, handler]));
+  const handlers = new Map(procedures.map((handler) => [handler.requestPath, handler]));
   const findHandler: FindHandler = async (path, ...rest) =>
     handlers.get(path) ?? robotApi.findHandler(path, ...rest);
 

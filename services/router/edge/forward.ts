@@ -1,10 +1,5 @@
 import type { DescMethod, DescMethodStreaming, DescMethodUnary, Message } from "@bufbuild/protobuf";
-import {
-  type ConnectRouter,
-  createContextKey,
-  type HandlerContext,
-  type ServiceImpl,
-} from "@connectrpc/connect";
+import { createContextKey, type HandlerContext, type ServiceImpl } from "@connectrpc/connect";
 import { createAsyncIterable } from "@connectrpc/connect/protocol";
 import { randomSecret } from "../../../lib/access/secrets.ts";
 import { Role } from "../../../lib/gen/reins/v1/permit_pb.ts";
@@ -14,7 +9,7 @@ import { SERVICES, type ServiceContext } from "../../../lib/hub/service.ts";
 import { type Permit, permitOf } from "../../../lib/permit/gate.ts";
 import { CALL_ID_HEADER, REGISTRATION_HEADER, ROBOT_HEADER } from "../../../lib/rpc/headers.ts";
 import { bearer, type Door, type Pass } from "../access/door.ts";
-import { METER } from "./traffic.ts";
+import { METER, type Procedure, procedure } from "./procedure.ts";
 
 /** The network address that a call came from. */
 export const SOURCE = createContextKey("");
@@ -48,13 +43,14 @@ export async function enterCall(door: Door, permit: Permit, call: HandlerContext
   return { caller, signal: pass.signal };
 }
 
-/** Serves every method of the five services: through the door, then to the replica that holds the robot. */
-export function forwardServices(
-  router: ConnectRouter,
-  { directory, peers }: ServiceContext,
+/** Every method of the five services: through the door, then to the replica that holds the robot. */
+export function forwardedMethods(
+  context: ServiceContext,
   door: Door,
   own: ServiceImpl<typeof RouterService>,
-): void {
+): Procedure[] {
+  const { directory, peers } = context;
+
   /** The router's own methods are called in place, which spares every frame two more copies. */
   async function inPlace(method: DescMethod, { caller, signal }: Pass, call: HandlerContext) {
     if (method.parent !== RouterService) return undefined;
@@ -99,9 +95,11 @@ export function forwardServices(
     }
   }
 
-  for (const method of Object.values(SERVICES).flatMap((service) => service.methods)) {
+  const methods = Object.values(SERVICES).flatMap((service) => service.methods);
+  return methods.map((method) => {
     const forward = method.methodKind === "unary" ? unary : stream;
-    router.rpc(method, ((input: never, call: HandlerContext) =>
-      forward(method as never, input, call)) as never);
-  }
+    return procedure(context, method, (input: never, call: HandlerContext) =>
+      forward(method as never, input, call),
+    );
+  });
 }

@@ -1,9 +1,18 @@
-import { Code, ConnectError, createContextValues } from "@connectrpc/connect";
-import type { UniversalHandler } from "@connectrpc/connect/protocol";
+import { create, type DescMethod, fromBinary, type Message, toBinary } from "@bufbuild/protobuf";
+import {
+  Code,
+  ConnectError,
+  createContextValues,
+  createHandlerContext,
+  type HandlerContext,
+} from "@connectrpc/connect";
+import { errorToJson } from "@connectrpc/connect/protocol-connect";
 import type { WebSocket } from "ws";
 import { z } from "zod";
 import { after, every, onAbort } from "../../../lib/async/lifetime.ts";
 import { Outbox } from "../../../lib/async/outbox.ts";
+import { observeCall } from "../../../lib/hub/serve.ts";
+import type { ServiceContext } from "../../../lib/hub/service.ts";
 import {
   controlFrame,
   HIGH_WATER_BYTES,
@@ -13,16 +22,17 @@ import {
   SILENCE_MS,
 } from "../../../lib/rpc/socket-frames.ts";
 import { SOURCE } from "./forward.ts";
+import { METER, type Procedure } from "./procedure.ts";
 
 /** Undefined when no method has this path. */
-export type FindHandler = (
-  path: string,
-  headers: Headers,
-  source: string,
-) => Promise<UniversalHandler | undefined>;
+export type FindHandler = (path: string, headers: Headers, source: string) => Promise<Procedure | undefined>;
+
+type Streaming = (input: Message | AsyncIterable<Message>, call: HandlerContext) => AsyncIterable<Message>;
 
 const HEAD_TIMEOUT_MS = 5000;
 const PROTOCOL_ERROR = 1002;
+/** Messages that may wait before the socket is no longer read. Bytes count too. */
+const HIGH_WATER_MESSAGES = 1024;
 
 const ClientFrame = z.object({
   headers: z
@@ -32,66 +42,117 @@ const ClientFrame = z.object({
   end: z.boolean().optional(),
 });
 
-/** Serves the one Connect call that a WebSocket carries. */
-export function serveSocketCall(socket: WebSocket, path: string, source: string, find: FindHandler): void {
-  const call = new AbortController();
-  const chunks = new Outbox<Uint8Array>(MAX_UNREAD_FRAMES);
-  let unreadBytes = 0;
-  let quietMs = 0;
-  let started = false;
+/** The one streaming call that a WebSocket carries. */
+export class SocketCall {
+  readonly #context: ServiceContext;
+  readonly #socket: WebSocket;
+  readonly #life = new AbortController();
+  readonly #unread = new Outbox<Uint8Array>(4 * MAX_UNREAD_FRAMES);
+  readonly #meter = { bytes: { in: 0, out: 0 } };
+  #unreadBytes = 0;
 
-  async function* body(): AsyncIterable<Uint8Array> {
-    for await (const chunk of chunks) {
-      unreadBytes -= chunk.length;
-      if (socket.isPaused && chunks.size === 0) socket.resume();
-      yield chunk;
-    }
+  constructor(context: ServiceContext, socket: WebSocket) {
+    this.#context = context;
+    this.#socket = socket;
   }
 
-  async function respond(header: Headers): Promise<void> {
-    const handler = await find(path, header, source);
-    const contextValues = createContextValues().set(SOURCE, source);
-    const request = { httpVersion: "2.0", method: "POST", url: `http://hub${path}`, header, body: body() };
-    const response = (await handler?.({ ...request, signal: call.signal, contextValues })) ?? { status: 404 };
-    socket.send(controlFrame({ status: response.status, headers: [...(response.header ?? [])] }));
-    for await (const chunk of response.body ?? []) {
-      if (socket.bufferedAmount < HIGH_WATER_BYTES) socket.send(chunk);
-      else await new Promise((resolve) => socket.send(chunk, resolve));
-    }
-    socket.send(controlFrame({ end: true }));
-    socket.resume();
-    socket.close();
+  serve(path: string, source: string, find: FindHandler): void {
+    const socket = this.#socket;
+    const { signal } = this.#life;
+    let quietMs = 0;
+    let started = false;
+    socket.on("message", (data: Buffer, isBinary) => {
+      quietMs = 0;
+      if (isBinary) return this.#receive(data);
+      try {
+        const { headers, end } = ClientFrame.parse(JSON.parse(data.toString()));
+        if (end) this.#unread.end();
+        if (!headers || started) return;
+        started = true;
+        void this.#run(path, new Headers(headers), source, find);
+      } catch {
+        socket.close(PROTOCOL_ERROR, "a text frame must be a JSON head, end or keepalive");
+      }
+    });
+    socket.on("error", () => socket.terminate());
+    socket.on("close", () => this.#life.abort(new ConnectError("the caller has gone", Code.Canceled)));
+    onAbort(signal, () => this.#unread.end(signal.reason));
+    after(HEAD_TIMEOUT_MS, signal, () => void (started || socket.terminate()));
+    every(KEEPALIVE_MS, signal, () => {
+      quietMs += KEEPALIVE_MS;
+      if (quietMs > SILENCE_MS + KEEPALIVE_MS) socket.terminate();
+      else socket.send(KEEPALIVE_FRAME);
+    });
   }
 
-  function onControl(text: string): void {
-    const frame = ClientFrame.parse(JSON.parse(text));
-    if (frame.end) chunks.end();
-    if (!frame.headers || started) return;
-    started = true;
-    respond(new Headers(frame.headers)).catch(() => socket.terminate());
+  #receive(data: Buffer): void {
+    if (!this.#unread.push(data)) return;
+    this.#meter.bytes.in += data.length;
+    this.#unreadBytes += data.length;
+    if (this.#unreadBytes > HIGH_WATER_BYTES || this.#unread.size > HIGH_WATER_MESSAGES) this.#socket.pause();
   }
 
-  socket.on("message", (data: Buffer, isBinary) => {
-    quietMs = 0;
-    if (isBinary) {
-      unreadBytes += data.length;
-      chunks.push(data);
-      if (unreadBytes > HIGH_WATER_BYTES) socket.pause();
-      return;
-    }
+  async #run(path: string, requestHeader: Headers, source: string, find: FindHandler): Promise<void> {
+    let call: HandlerContext | undefined;
+    let observed: ((error?: unknown) => void) | undefined;
+    let failure: ConnectError | undefined;
     try {
-      onControl(data.toString());
-    } catch {
-      socket.close(PROTOCOL_ERROR, "a text frame must be a JSON head, end or keepalive");
+      const found = await find(path, requestHeader, source);
+      if (!found || found.method.methodKind === "unary") {
+        throw new ConnectError(`${path.slice(1, 200)} is no streaming method`, Code.Unimplemented);
+      }
+      const { method, service, implementation } = found;
+      const contextValues = createContextValues().set(SOURCE, source).set(METER, this.#meter);
+      const request = {
+        protocolName: "connect",
+        requestMethod: "POST",
+        url: path,
+        requestHeader,
+        contextValues,
+      };
+      call = createHandlerContext({ ...request, method, service, requestSignal: this.#life.signal });
+      observed = observeCall(this.#context, "public", method, contextValues, call.signal);
+      await this.#exchange(method, implementation as Streaming, call);
+      observed();
+    } catch (error) {
+      observed?.(error);
+      failure = error instanceof ConnectError ? error : new ConnectError("internal error", Code.Internal);
     }
-  });
-  socket.on("error", () => socket.terminate());
-  socket.on("close", () => call.abort(new ConnectError("the caller has gone", Code.Canceled)));
-  onAbort(call.signal, () => chunks.end(call.signal.reason));
-  after(HEAD_TIMEOUT_MS, call.signal, () => void (started || socket.terminate()));
-  every(KEEPALIVE_MS, call.signal, () => {
-    quietMs += KEEPALIVE_MS;
-    if (quietMs > SILENCE_MS + KEEPALIVE_MS) socket.terminate();
-    else socket.send(KEEPALIVE_FRAME);
-  });
+    const headers = [...(call?.responseHeader ?? []), ...(failure?.metadata ?? [])];
+    this.#socket.send(
+      controlFrame({ end: true, headers, error: failure && errorToJson(failure, undefined) }),
+    );
+    this.#life.abort(failure);
+    this.#socket.resume();
+    this.#socket.close();
+  }
+
+  async #exchange(method: DescMethod, implementation: Streaming, call: HandlerContext): Promise<void> {
+    const inputs = this.#inputs(method);
+    const input = method.methodKind === "server_streaming" ? (await inputs.next()).value : inputs;
+    if (!input) throw new ConnectError("the call has no request message", Code.InvalidArgument);
+    for await (const output of implementation(input, call)) {
+      const bytes = toBinary(method.output, create(method.output, output));
+      this.#meter.bytes.out += bytes.length;
+      if (this.#socket.bufferedAmount < HIGH_WATER_BYTES) this.#socket.send(bytes);
+      else await new Promise((resolve) => this.#socket.send(bytes, resolve));
+    }
+  }
+
+  async *#inputs({ input }: DescMethod): AsyncGenerator<Message, undefined> {
+    for await (const bytes of this.#unread) {
+      this.#unreadBytes -= bytes.length;
+      if (this.#socket.isPaused && this.#unread.size === 0) this.#socket.resume();
+      let message: Message;
+      try {
+        message = fromBinary(input, bytes);
+      } catch (error) {
+        throw new ConnectError(
+          `a message is no ${input.typeName}: ${(error as Error).message}`,
+          Code.InvalidArgument,
+        );
+      }
+      yield message;
+    }
+  }
 }

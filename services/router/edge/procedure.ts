@@ -1,14 +1,24 @@
-import { type ConnectRouter, createContextKey } from "@connectrpc/connect";
+import type { DescMethod } from "@bufbuild/protobuf";
+import { createConnectRouter, createContextKey } from "@connectrpc/connect";
 import type { UniversalHandler, UniversalHandlerFn } from "@connectrpc/connect/protocol";
 import type { Bytes } from "../../../lib/hub/metrics.ts";
+import { serverOptions } from "../../../lib/hub/serve.ts";
+import type { ServiceContext } from "../../../lib/hub/service.ts";
+import { MAX_REQUEST_BYTES } from "./upgrades.ts";
 
 /** Where a call's bytes are counted. The door points it at a robot's counts once it has let the call in. */
 export const METER = createContextKey<{ bytes: Bytes } | undefined>(undefined);
 
-/** Counts the body bytes of every call that the router has a handler for so far. */
-export function meterHandlers({ handlers }: ConnectRouter): void {
-  for (const [index, handler] of handlers.entries())
-    handlers[index] = Object.assign(metered(handler), handler);
+/** One method of the public port: an HTTP handler, and the bare implementation that a WebSocket calls. */
+export type Procedure = UniversalHandler & { implementation: unknown };
+
+export function procedure(context: ServiceContext, method: DescMethod, implementation: unknown): Procedure {
+  const router = createConnectRouter({
+    ...serverOptions(context, "public"),
+    readMaxBytes: MAX_REQUEST_BYTES,
+  });
+  const handler = router.rpc(method, implementation as never).handlers[0] as UniversalHandler;
+  return Object.assign(metered(handler), handler, { implementation });
 }
 
 function metered(handler: UniversalHandler): UniversalHandlerFn {
