@@ -49,8 +49,8 @@ export function readRobotFile(path: string): { file: RobotFile; warnings: string
       `${path}: ${(error as Error).message}. Put a value that starts with * in quotes.`,
     );
   }
-  const { data, error } = parse(plain);
-  if (error) throw refuse(error.issues.flatMap(problemsOf));
+  const data = parse(plain);
+  if (Array.isArray(data)) throw refuse(data.flatMap(problemsOf));
   const file = withAbsolutePaths(data, dirname(resolve(path)));
   const { errors, warnings } = judge(file);
   if (errors.length > 0) throw refuse(errors);
@@ -58,11 +58,12 @@ export function readRobotFile(path: string): { file: RobotFile; warnings: string
 }
 
 /** The layout's schema parses its parts by itself, so only a global error map reaches them. */
-function parse(plain: unknown): z.ZodSafeParseResult<RobotFile> {
+function parse(plain: unknown): RobotFile | z.core.$ZodIssue[] {
   const { customError } = z.config();
   z.config({ customError: explain });
   try {
-    return robotFileSchema.safeParse(plain);
+    const result = robotFileSchema.safeParse(plain);
+    return result.success ? result.data : [...result.error.issues];
   } finally {
     z.config({ customError });
   }

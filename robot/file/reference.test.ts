@@ -5,7 +5,8 @@ import { parseDocument, visit } from "yaml";
 import { z } from "zod";
 import { settle } from "../../lib/channels/settings.ts";
 import { PACKAGE_ROOT } from "../../lib/state/package.ts";
-import { DEFAULT_QUALITY, withDefaults } from "../../lib/video/picture.ts";
+import { DEFAULT_QUALITY } from "../../lib/video/images.ts";
+import { withDefaults } from "../../lib/video/picture.ts";
 import { lcmGroup } from "../adapters/lcm/bus.ts";
 import { Catalogue } from "../adapters/lcm/catalogue.ts";
 import { twistMembers } from "../adapters/lcm/members.ts";
@@ -25,7 +26,7 @@ test("the reference shows every key", () => {
     return value;
   });
   expect([...keys]).toEqual(expect.arrayContaining(["id", "max_bitrate", "watchdog_ms", "pin_daemon"]));
-  expect([...keys].filter((key) => !new RegExp(`\\b${key}: `).test(text))).toEqual([]);
+  expect([...keys].filter((key) => !new RegExp(`\\b${key}:\\s`).test(text))).toEqual([]);
 });
 
 test("what the reference calls a default is one", () => {

@@ -13,6 +13,8 @@ const MAX_SEGMENT_BYTES = 32 * 2 ** 20;
 /** For a disk that is slower than the robot. Past it, channels are dropped; at twice it, everything. */
 const MAX_WAITING_BYTES = 32 * 2 ** 20;
 const ENTRY_OVERHEAD_BYTES = 128;
+/** The least that a file takes on disk. It bounds how many a robot that keeps restarting can leave. */
+const BLOCK_BYTES = 4096;
 
 const LOST: Topic = { name: "/reins/lost", messageEncoding: "json" };
 
@@ -53,7 +55,7 @@ export class BlackBox {
       .sort((a, b) => a.number - b.number);
     for (const { path, number } of numbered) {
       if (path === numbered.at(-1)?.path) await mend(path);
-      box.#files.push({ path, bytes: (await stat(path)).size });
+      box.#files.push({ path, bytes: Math.max((await stat(path)).size, BLOCK_BYTES) });
       box.#number = number;
     }
     await box.#segment();

@@ -77,6 +77,7 @@ test("what cannot work is refused with its cause", async () => {
     "no pose.json.v1: y:",
   );
   await expect(program.send(json("odom", "{"))).rejects.toMatchObject({ code: Code.InvalidArgument });
+  await expect(program.send(json("odom", " ".repeat(2 ** 20 + 1)))).rejects.toThrow("over 1 MiB");
   await expect(program.send(json("front", "1"))).rejects.toThrow("send a picture");
   await expect(program.declare({ channels: [{ name: "odom", maxHz: 1 }] })).rejects.toThrow("in another way");
   await expect(program.declare({ channels: [{ name: "a", delivery: "soon" }] })).rejects.toThrow(

@@ -2,6 +2,9 @@ import { z } from "zod";
 import { fromJsonText } from "../../../lib/encodings/json.ts";
 import type { Sent } from "../../bridge/channels/built-in.ts";
 
+/** It is parsed on the event loop that carries the commands. */
+const MAX_JSON_LENGTH = 2 ** 20;
+
 const number = z.number();
 const origin = z.tuple([number, number, number]);
 /** NaN and the infinities too. */
@@ -50,6 +53,8 @@ export function takesJson(encoding: string): encoding is keyof Sent {
 /** The message that a built-in encoder takes. It throws with what is wrong. */
 export function messageFrom(json: string, encoding: string): unknown {
   if (!takesJson(encoding)) throw new Error(`Reins has no encoder for ${encoding}, so send an encoded frame`);
+  if (json.length > MAX_JSON_LENGTH)
+    throw new Error("this JSON is over 1 MiB, so send it as an encoded frame");
   const { data, error } = SHAPES[encoding].safeParse(fromJsonText(json));
   if (!error) return data;
   const [issue] = error.issues;
