@@ -91,10 +91,8 @@ export class Sender {
       // A lane that is added back comes round again in the same loop.
       for (const lane of this.#busy) {
         this.#busy.delete(lane);
-        const chunk = nextChunk(lane, this.#busy.size > 0 ? TURN_BYTES : room);
-        if (lane.rest || !lane.backlog.empty) this.#busy.add(lane);
-        chunks.push(chunk);
-        room -= headBytes(chunk.head) + chunk.data.length;
+        room -= takeTurn(lane, this.#busy.size > 0 ? TURN_BYTES : room, chunks);
+        if (hasMore(lane)) this.#busy.add(lane);
         if (room <= 0) break;
       }
       this.#send(chunks);
@@ -108,6 +106,21 @@ export class Sender {
     this.#credit.spend(batchBytes(batch));
     this.#wire.send(batch);
   }
+}
+
+function hasMore(lane: LaneState): boolean {
+  return lane.rest !== undefined || !lane.backlog.empty;
+}
+
+/** A turn is measured in bytes, so that a lane of small frames gets its share. Returns how many it took. */
+function takeTurn(lane: LaneState, maxBytes: number, chunks: Chunk[]): number {
+  let taken = 0;
+  while (taken < maxBytes && hasMore(lane)) {
+    const chunk = nextChunk(lane, maxBytes - taken);
+    chunks.push(chunk);
+    taken += headBytes(chunk.head) + chunk.data.length;
+  }
+  return taken;
 }
 
 function nextChunk(lane: LaneState, maxBytes: number): Chunk {
