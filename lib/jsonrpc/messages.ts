@@ -7,6 +7,9 @@ export type Id = string | number;
 /** Ends the stream that was opened by the request whose id is in `params.id`. */
 export const CANCEL = "rpc.cancel";
 
+/** Does nothing. The robot's answer names the conversation, so a caller sees when its streams are gone. */
+export const PING = "rpc.ping";
+
 export const PARSE_ERROR = -32700;
 export const INVALID_REQUEST = -32600;
 const INTERNAL_ERROR = -32603;

@@ -9,10 +9,10 @@ import { WebSocket } from "ws";
 import { TeleopService } from "../../lib/gen/reins/v1/teleop_pb.ts";
 import { HUB_METHODS, STANDARD_API } from "../../lib/jsonrpc/methods.ts";
 import { hubTransport } from "../../lib/rpc/hub-transport.ts";
-import { dial } from "../../lib/rpc/line.ts";
 import { startDaemons } from "../../robot/sim/daemons/daemons.ts";
 import { defer, testSignal } from "../support/cleanup.ts";
-import { gather } from "../support/eventually.ts";
+import { openDrive } from "../support/driver.ts";
+import { eventually, gather } from "../support/eventually.ts";
 import { startRig } from "../support/rig.ts";
 
 const AT_REST = { x: 1, y: 2, yaw: 0, vx: 0, vy: 0, wz: 0, battery: 0.5 };
@@ -140,20 +140,9 @@ export function connectCaller(rig, token, transport = hubTransport({ url: rig.ur
   };
 }
 
-/** Holds the lease until `release`. `ended` resolves when it is lost. */
 export async function takeLease(rig, token, acquire = {}) {
-  const life = new AbortController();
-  const { promise: granted, resolve, reject } = Promise.withResolvers();
-  const beacons = [];
-  const ended = dial(rig.client(TeleopService, token).drive, { signal: life.signal }, (line) => {
-    line.send({ message: { case: "acquire", value: { blind: true, ...acquire } } });
-    return ({ message }) => {
-      if (message.case === "granted") resolve(message.value.generation);
-      if (message.case === "ended") reject(new Error(message.value.message));
-      if (message.case === "beacon") beacons.push(message.value);
-      line.send({ message: { case: "heartbeat", value: {} } });
-    };
-  }).catch(reject);
-  defer(() => life.abort());
-  return { generation: await granted, beacons, ended, release: () => life.abort() };
+  const driver = openDrive(rig.client(TeleopService, token), acquire);
+  await eventually(() => (driver.heard.granted ?? driver.heard.ended).$typeName);
+  if (!driver.heard.granted) throw new Error(driver.heard.ended.message);
+  return driver;
 }

@@ -84,7 +84,7 @@ async function startMove() {
 
 test("losing the lease halts the arm", async () => {
   const { lease, move } = await startMove();
-  lease.release();
+  await lease.close();
   expect((await move).error.message).toContain("halted");
 });
 

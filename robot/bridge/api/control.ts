@@ -16,8 +16,9 @@ export function serveControl(pipe: Pipe, hub: Hub): void {
   const participants = new Map<string, Participant>();
 
   function meet(from: string): Participant {
-    const send = controlWriter(hub.packets, from);
-    const conversation = new Conversation(
+    const write = controlWriter(hub.packets, from);
+    const send = async (line: string): Promise<unknown> => (await write(line)) || conversation.life.abort();
+    const conversation: Conversation = new Conversation(
       pipe,
       { transport: "webrtc", identity: () => hub.sessionOf(from), send },
       hub.signal,

@@ -1,10 +1,17 @@
 import { Code, ConnectError } from "@connectrpc/connect";
 import { within } from "../../../lib/async/lifetime.ts";
 import { Lane } from "../../../lib/gen/reins/v1/pipe_pb.ts";
-import { CANCEL, errorLine, resultLine } from "../../../lib/jsonrpc/messages.ts";
-import { type ApiMethod, BRIDGE, HUB_METHODS, noSuchMethod } from "../../../lib/jsonrpc/methods.ts";
+import { CANCEL, errorLine, PING, resultLine } from "../../../lib/jsonrpc/messages.ts";
+import {
+  type ApiMethod,
+  BRIDGE,
+  HUB_METHODS,
+  type NamedMethod,
+  noSuchMethod,
+} from "../../../lib/jsonrpc/methods.ts";
 import { cancelledId, parseRequest, type Request } from "../../../lib/jsonrpc/request.ts";
-import { gate, type Permit, refusal } from "../../../lib/permit/gate.ts";
+import { methodName } from "../../../lib/permit/classify.ts";
+import { gate, refusal } from "../../../lib/permit/gate.ts";
 import { reasonOf } from "../../../lib/rpc/redial.ts";
 import { answerOnBridge } from "./bridge-methods.ts";
 import { Connections } from "./daemons.ts";
@@ -22,6 +29,7 @@ export class Conversation {
   readonly #pipe: Pipe;
   readonly #peer: Peer;
   readonly #connections: Connections;
+  readonly #name = crypto.randomUUID();
   #unsent = 0;
   #answering = 0;
 
@@ -50,13 +58,14 @@ export class Conversation {
 
   #route(request: Request): void {
     const { id, line } = request;
+    const method = this.#pipe.methods.get(request.method);
+    const known = method ?? HUB_METHODS.get(request.method);
+    if (known) this.#gate(known);
+    else if (!this.#peer.identity()) this.#refuse(request.method, "sign in first", Code.Unauthenticated);
+    if (request.method === PING) return this.#answer(request, () => ({ conversation: this.#name }));
     if (request.method === CANCEL) {
       return this.#answer(request, () => this.#connections.cancel(cancelledId(request)));
     }
-    const method = this.#pipe.methods.get(request.method);
-    const known = method ?? HUB_METHODS.get(request.method);
-    if (known) this.#gate(known.permit);
-    else if (!this.#peer.identity()) this.#refuse(request.method, "sign in first", Code.Unauthenticated);
     if (!method) throw noSuchMethod(request.method);
     if (method.daemon === BRIDGE) {
       return this.#answer(request, () => answerOnBridge(this.#pipe, this.#peer, request));
@@ -69,7 +78,8 @@ export class Conversation {
   }
 
   /** Whoever is on the robot or beside it has no session, and needs no lease. The latch binds everyone. */
-  #gate(permit: Permit): void {
+  #gate({ desc, permit: named }: NamedMethod): void {
+    const permit = this.#peer.transport === "connect" ? { ...named, method: methodName(desc) } : named;
     const identity = this.#peer.identity();
     const { holdsLease, latched } = this.#pipe.teleop.motion(identity?.id ?? "");
     try {
@@ -83,12 +93,13 @@ export class Conversation {
     }
   }
 
-  #stillWanted({ name, permit }: ApiMethod): () => void {
+  #stillWanted(method: ApiMethod): () => void {
+    const { name } = method;
     const { now, driveState } = this.#pipe.context;
     const askedMs = now();
     const epoch = driveState.get()?.epoch;
     return () => {
-      this.#gate(permit);
+      this.#gate(method);
       if (driveState.get()?.epoch !== epoch) this.#refuse(name, "the robot was stopped while it waited");
       if (now() - askedMs > MAX_MOVE_WAIT_MS) {
         this.#refuse(name, `it waited more than ${MAX_MOVE_WAIT_MS / 1000} s for the call before it`);

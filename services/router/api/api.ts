@@ -1,12 +1,12 @@
 import type { DescService } from "@bufbuild/protobuf";
 import { Code, ConnectError, createContextValues, type HandlerContext } from "@connectrpc/connect";
-import type { UniversalHandler } from "@connectrpc/connect/protocol";
 import { universalRequestFromNodeRequest, universalResponseToNodeResponse } from "@connectrpc/connect-node";
 import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
 import { API_SERVICES, type ApiMethod, STANDARD_API } from "../../../lib/jsonrpc/methods.ts";
 import { methodName } from "../../../lib/permit/classify.ts";
 import type { Edge } from "../edge/edge.ts";
 import { SOURCE } from "../edge/forward.ts";
+import type { Procedure } from "../edge/procedure.ts";
 import type { FindHandler } from "../edge/socket-calls.ts";
 import { Catalogue } from "./catalogue.ts";
 import { connectVisitor, failingHandler, handlerFor } from "./handlers.ts";
@@ -28,9 +28,9 @@ export interface RobotApi {
 /** Adds the robot API's Connect routes, /rpc and /mcp to the public port. */
 export function serveRobotApi(edge: Edge): RobotApi {
   const catalogue = new Catalogue();
-  const handlers = new WeakMap<ApiMethod, UniversalHandler>();
+  const handlers = new WeakMap<ApiMethod, Procedure>();
 
-  function handlerAt(path: string, methods: Iterable<ApiMethod>): UniversalHandler | undefined {
+  function handlerAt(path: string, methods: Iterable<ApiMethod>): Procedure | undefined {
     const method = [...methods].find(({ desc }) => `/${methodName(desc)}` === path);
     if (method && !handlers.has(method)) handlers.set(method, handlerFor(edge, method));
     return method && handlers.get(method);

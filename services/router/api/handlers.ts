@@ -1,17 +1,14 @@
-import { type DescMethod, fromJson, type JsonValue, type Message } from "@bufbuild/protobuf";
-import { Code, ConnectError, createConnectRouter, type HandlerContext } from "@connectrpc/connect";
-import type { UniversalHandler } from "@connectrpc/connect/protocol";
+import { fromJson, type JsonValue, type Message } from "@bufbuild/protobuf";
+import { Code, ConnectError, type HandlerContext } from "@connectrpc/connect";
 import { RobotService } from "../../../lib/gen/reins/robot/v1/robot_pb.ts";
 import { type AuthenticateRequest, SystemService } from "../../../lib/gen/reins/robot/v1/system_pb.ts";
-import { serverOptions } from "../../../lib/hub/serve.ts";
 import { type ApiMethod, jsonOf } from "../../../lib/jsonrpc/methods.ts";
 import { methodName } from "../../../lib/permit/classify.ts";
 import { ROBOT_HEADER } from "../../../lib/rpc/headers.ts";
 import { bearer } from "../access/door.ts";
 import type { Edge } from "../edge/edge.ts";
 import { enterCall, SOURCE } from "../edge/forward.ts";
-import { meterHandlers } from "../edge/traffic.ts";
-import { MAX_REQUEST_BYTES } from "../edge/upgrades.ts";
+import { type Procedure, procedure } from "../edge/procedure.ts";
 import { callOnce, exchange } from "./exchange.ts";
 import { authenticate } from "./sign-in.ts";
 import { Visitor } from "./visitor.ts";
@@ -27,7 +24,7 @@ export function connectVisitor(edge: Edge, headers: Headers, source: string): Vi
 }
 
 /** Serves one method of a robot's API over Connect and gRPC, with no code of that method's own. */
-export function handlerFor(edge: Edge, method: ApiMethod): UniversalHandler {
+export function handlerFor(edge: Edge, method: ApiMethod): Procedure {
   const { desc } = method;
   const { peers } = edge.context;
   const enter = (call: HandlerContext) =>
@@ -47,25 +44,17 @@ export function handlerFor(edge: Edge, method: ApiMethod): UniversalHandler {
     for await (const message of messages) yield outputOf(method, message);
   }
 
-  return handler(edge, desc, method.notification ? stream : unary);
+  return procedure(edge.context, desc, method.notification ? stream : unary);
 }
 
 /** Fails a call to a method that is not known, in whichever protocol the call speaks. */
-export function failingHandler(edge: Edge, headers: Headers, error: unknown): UniversalHandler {
-  const streams = headers.get("content-type")?.startsWith("application/connect+");
+export function failingHandler(edge: Edge, headers: Headers, error: unknown): Procedure {
+  // A WebSocket carries only streams, and names no content type.
+  const streams = headers.get("content-type")?.startsWith("application/connect+") ?? true;
   const fail = (): never => {
     throw error;
   };
-  return handler(edge, streams ? RobotService.method.subscribe : SystemService.method.hello, fail);
-}
-
-function handler(edge: Edge, desc: DescMethod, implementation: unknown): UniversalHandler {
-  const router = createConnectRouter({
-    ...serverOptions(edge.context, "public"),
-    readMaxBytes: MAX_REQUEST_BYTES,
-  });
-  meterHandlers(router.rpc(desc, implementation as never));
-  return router.handlers[0] as UniversalHandler;
+  return procedure(edge.context, streams ? RobotService.method.subscribe : SystemService.method.hello, fail);
 }
 
 function outputOf({ desc, daemon }: ApiMethod, result: JsonValue): Message {

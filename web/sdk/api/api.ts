@@ -18,31 +18,39 @@ interface Listed {
 /** Calls go through the room while it is up, and otherwise each through a socket of its own to the hub. */
 export function startApi(context: RobotContext): Api {
   let control: Wire | undefined;
+  let greeting: Promise<void> | undefined;
+
+  const standing = (): Wire | undefined => (control?.life.signal.aborted ? undefined : control);
+
+  async function roomWire(): Promise<Wire | undefined> {
+    if (!standing() && context.packets.up.get()) {
+      greeting ??= controlWire(context).then((wire) => {
+        control = wire;
+        greeting = undefined;
+      });
+    }
+    await greeting;
+    return standing();
+  }
 
   async function over<T>(
+    room: Wire | undefined,
     given: AbortSignal | undefined,
-    suits: (control: Wire) => boolean,
     work: (wire: Wire, signal: AbortSignal) => Promise<T>,
   ): Promise<T> {
-    if (!control || control.life.signal.aborted)
-      control = context.packets.up.get() ? controlWire(context) : undefined;
     const call = given ? within(context.signal, given) : within(context.signal);
     try {
-      return await work(
-        control && suits(control) ? control : await socketWire(context, call.signal),
-        call.signal,
-      );
+      return await work(room ?? (await socketWire(context, call.signal)), call.signal);
     } finally {
       call.abort();
     }
   }
 
-  const call: Api["call"] = (method, params = {}, options) =>
-    over(
-      options?.signal,
-      () => true,
-      (wire, signal) => wire.call(method, params, signal),
-    );
+  const call: Api["call"] = async (method, params = {}, options) => {
+    // A stop does not wait to see whether the room works.
+    const room = method === "robot.stop" ? standing() : await roomWire();
+    return over(room, options?.signal, (wire, signal) => wire.call(method, params, signal));
+  };
 
   const list = async (signal?: AbortSignal): Promise<Listed[]> =>
     ((await call("hello", {}, { signal })) as unknown as { methods: Listed[] }).methods;
@@ -65,11 +73,8 @@ export function startApi(context: RobotContext): Api {
         };
         if (!method.notification)
           throw new ConnectError(`${name} does not stream: use call`, Code.InvalidArgument);
-        await over(
-          signal,
-          (wire) => !wire.carries(method.notification),
-          (wire, until) => wire.stream(method, params, listener, until),
-        );
+        const room = standing()?.carries(method.notification) ? undefined : standing();
+        await over(room, signal, (wire, until) => wire.stream(method, params, listener, until));
       } catch (error) {
         if (!signal?.aborted) throw error;
       }

@@ -1,24 +1,31 @@
 import { Code, ConnectError } from "@connectrpc/connect";
-import { every, onAbort, unlessAborted } from "../../../lib/async/lifetime.ts";
+import { aborted, after, every, onAbort, unlessAborted, within } from "../../../lib/async/lifetime.ts";
 import { follow } from "../../../lib/async/value.ts";
 import { CONTROL_TOPIC, controlWriter } from "../../../lib/jsonrpc/control.ts";
 import { LineSplitter, MAX_REPLY_BYTES } from "../../../lib/jsonrpc/lines.ts";
-import { CANCEL, isObject } from "../../../lib/jsonrpc/messages.ts";
+import { isObject, PING } from "../../../lib/jsonrpc/messages.ts";
 import { BRIDGE_IDENTITY } from "../../../lib/sfu/identity.ts";
 import type { RobotContext } from "../context.ts";
 import { lost, Wire } from "./wire.ts";
 
-/** A wire that has carried nothing for this long is probed, and given up at the next tick but one. */
+/** A wire with calls open is pinged this often. */
 const TICK_MS = 3000;
 
-/** Through the robot's room, for as long as the room stays up. Other viewers can send on this topic too. */
-export function controlWire({ packets, signal }: RobotContext): Wire {
+const GREETING_MS = 100;
+const MAX_GREETING_MS = 500;
+
+/**
+ * Through the robot's room, for as long as the room stays up. It is undefined unless the robot
+ * answers there: packets are dropped until each end has heard that the other has joined.
+ */
+export async function controlWire({ packets, signal }: RobotContext): Promise<Wire | undefined> {
   const write = controlWriter(packets, BRIDGE_IDENTITY);
   const lose = (): void => wire.life.abort(lost("the WebRTC connection was lost"));
   const wire = new Wire((line) => void write(line).then((sent) => sent || lose()), signal);
   const lines = new LineSplitter(MAX_REPLY_BYTES);
-  const heard = watch(wire);
+  const { heard, ping } = watch(wire);
   const stopListening = packets.on(CONTROL_TOPIC, (packet, from) => {
+    // Other viewers can send on this topic too.
     if (from !== BRIDGE_IDENTITY) return;
     heard();
     try {
@@ -29,14 +36,21 @@ export function controlWire({ packets, signal }: RobotContext): Wire {
   });
   onAbort(wire.life.signal, stopListening);
   follow(packets.up, wire.life.signal, (up) => up || lose());
-  return wire;
+
+  const greeting = within(wire.life.signal);
+  const greet = (): void => void ping(greeting.signal).then(() => greeting.abort());
+  greet();
+  every(GREETING_MS, greeting.signal, greet);
+  after(MAX_GREETING_MS, greeting.signal, lose);
+  await aborted(greeting.signal);
+  return wire.life.signal.aborted ? undefined : wire;
 }
 
 /** Through the hub's /rpc, until the signal aborts. */
 export async function socketWire({ url, id, token }: RobotContext, signal: AbortSignal): Promise<Wire> {
   const socket = new WebSocket(`${url.replace(/^http/, "ws")}/rpc`);
   const wire = new Wire((line) => socket.send(line), signal);
-  const heard = watch(wire);
+  const { heard } = watch(wire);
   socket.onmessage = ({ data }) => {
     heard();
     wire.receive(data);
@@ -49,16 +63,20 @@ export async function socketWire({ url, id, token }: RobotContext, signal: Abort
   throw new ConnectError("the session has ended: sign in again", Code.Unauthenticated);
 }
 
-/** Ends a wire that falls silent with calls open. Returns what to call on every sign of life. */
-function watch(wire: Wire): () => void {
+/** Ends a wire that falls silent with calls open, or whose other end has begun anew and knows nothing of them. */
+function watch(wire: Wire): { heard(): void; ping(signal: AbortSignal): Promise<void> } {
   let quietTicks = 0;
+  let conversation: unknown;
+  const ping = async (signal: AbortSignal): Promise<void> => {
+    const result = await wire.call(PING, {}, signal).catch(() => undefined);
+    if (!isObject(result)) return;
+    conversation ??= result.conversation;
+    if (result.conversation !== conversation) wire.life.abort(lost("the robot has reconnected"));
+  };
   every(TICK_MS, wire.life.signal, () => {
     quietTicks = wire.busy ? quietTicks + 1 : 0;
-    // Cancelling a stream that does not exist does nothing but get an answer.
-    if (quietTicks === 1) wire.call(CANCEL, { id: 0 }, wire.life.signal).catch(() => {});
     if (quietTicks === 3) wire.life.abort(lost("the robot does not answer"));
+    if (wire.busy) void ping(wire.life.signal);
   });
-  return () => {
-    quietTicks = 0;
-  };
+  return { ping, heard: () => (quietTicks = 0) };
 }

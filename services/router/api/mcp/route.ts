@@ -7,10 +7,12 @@ import type { Catalogue } from "../catalogue.ts";
 import { checkCredential } from "../sign-in.ts";
 import { Visitor } from "../visitor.ts";
 import { Controls } from "./controls.ts";
+import type { Guest } from "./tools.ts";
 
 /** An MCP server at /mcp. Each tool is a Connect call of its caller's, and has that call's permit. */
 export function serveMcp(scope: FastifyInstance, edge: Edge, catalogue: Catalogue): void {
   const controls = new Controls(edge.context.signal);
+  const running: Guest["running"] = new Set();
   scope.all("/mcp", async (request, reply) => {
     const visitor = new Visitor(edge, {
       transport: "connect",
@@ -30,6 +32,6 @@ export function serveMcp(scope: FastifyInstance, edge: Edge, catalogue: Catalogu
     for (const [name, value] of Object.entries(reply.getHeaders()))
       if (value) reply.raw.setHeader(name, value);
     reply.hijack();
-    return answerMcp({ visitor, catalogue, controls }, request.raw, reply.raw);
+    return answerMcp({ visitor, catalogue, controls, running }, request.raw, reply.raw);
   });
 }

@@ -15,6 +15,8 @@ export interface Guest {
   visitor: Visitor;
   catalogue: Catalogue;
   controls: Controls;
+  /** Every client's tool calls that are under way on this router. */
+  running: Set<{ credential: string; id: unknown; call: AbortController }>;
 }
 
 export type Content = CallToolResult["content"];
@@ -26,8 +28,18 @@ export type AddTool = <Shape extends z.ZodRawShape>(
 ) => void;
 
 /** Every tool takes `robot`, and a failure is a result that the model can read. */
-export function toolsOf(server: McpServer, { visitor, controls }: Guest, gone: AbortSignal): AddTool {
+export function toolsOf(
+  server: McpServer,
+  { visitor, controls, running }: Guest,
+  gone: AbortSignal,
+): AddTool {
   const robot = z.string().optional().describe("The robot's id. Leave it out when there is only one.");
+  // An older client cancels a call in a request of its own, which another server than the call's answers.
+  server.server.setNotificationHandler("notifications/cancelled", ({ params }) => {
+    for (const { credential, id, call } of running) {
+      if (credential === visitor.knock.credential && id === params.requestId) call.abort();
+    }
+  });
   return (name, { description, readOnly = false, input }, run) => {
     // A stop is never refused for an argument too many.
     const inputSchema = name === "stop" ? z.object({ ...input, robot }) : z.strictObject({ ...input, robot });
@@ -39,12 +51,15 @@ export function toolsOf(server: McpServer, { visitor, controls }: Guest, gone: A
     server.registerTool(name, config, async (values, { mcpReq }) => {
       const call = within(gone, mcpReq.signal);
       const caller = visitor.with({ robot: (values.robot as string | undefined) || visitor.knock.robot });
+      const entry = { credential: visitor.knock.credential, id: mcpReq.id, call };
+      running.add(entry);
       controls.touch(caller);
       try {
         return { content: await run(values as never, caller, call.signal) };
       } catch (error) {
         return { content: say(reasonOf(error)), isError: true };
       } finally {
+        running.delete(entry);
         call.abort();
       }
     });

@@ -2,7 +2,7 @@ import { Code, ConnectError } from "@connectrpc/connect";
 import { RobotService } from "../../../../lib/gen/reins/robot/v1/robot_pb.ts";
 import { SystemService } from "../../../../lib/gen/reins/robot/v1/system_pb.ts";
 import { AuthService } from "../../../../lib/gen/reins/v1/auth_pb.ts";
-import { CANCEL, errorLine, resultLine } from "../../../../lib/jsonrpc/messages.ts";
+import { CANCEL, errorLine, PING, resultLine } from "../../../../lib/jsonrpc/messages.ts";
 import { HUB_METHODS, jsonOf, STANDARD_API } from "../../../../lib/jsonrpc/methods.ts";
 import { cancelledId, paramsAs, parseRequest, type Request } from "../../../../lib/jsonrpc/request.ts";
 import { refusal } from "../../../../lib/permit/gate.ts";
@@ -88,6 +88,10 @@ export class RpcCaller {
       const { peers } = visitor.edge.context;
       return visitor.inside(standard.permit, this.#signal, (pass) => callOnce(peers, pass, standard, {}));
     }
+    if (request.method.startsWith("rpc.") && !this.signedIn) {
+      throw refusal(request, "websocket", "sign in first", Code.Unauthenticated);
+    }
+    if (request.method === PING) return {};
     if (request.method === CANCEL && this.#hub.cancel(cancelledId(request))) return {};
     const served = this.#turn.then(async () => {
       if (request.method === CANCEL) return this.#piped.cancel(request);
