@@ -13,7 +13,7 @@ export function addReplayCommand(program: Command): void {
   const command = program
     .command("replay")
     .description("show a recording as a live robot, in a loop")
-    .argument("<file>", "an MCAP file")
+    .argument("<file>", "an MCAP file, or a video")
     .addOption(flag("--speed <factor>", "2 plays twice as fast").default(1).argParser(parseSpeed))
     .addOption(flag("--id <id>", "the robot's id").default("replay"));
   addRobotFlags(command).action(async (file: string, flags: RobotFlags & Omit<ReplayConfig, "path">) => {

@@ -2,7 +2,7 @@ import { existsSync, writeFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { extname, resolve } from "node:path";
 import type { Command } from "commander";
-import { addRobotFlags, flag, listOf, type RobotFlags } from "../flags.ts";
+import { addRobotFlags, flag, type RobotFlags } from "../flags.ts";
 
 const DEFAULT_FILE = "robot.yaml";
 
@@ -13,7 +13,11 @@ export function addRobotFileCommands(program: Command): void {
   withFile("init")
     .description("look at this machine's ROS 2, LCM and cameras, and write a robot file")
     .addOption(flag("--id <id>", "the robot's id (default: this machine's name)"))
-    .addOption(flag("--lcm-schemas <path>", "an .lcm file, or a folder of them").argParser(listOf(resolve)))
+    .addOption(
+      flag("--lcm-schemas <path>", "an .lcm file, or a folder of them; may be repeated").argParser(
+        (path, earlier: string[] = []) => [...earlier, resolve(path)],
+      ),
+    )
     .action(init);
   withFile("check").description("say what is wrong with a robot file").action(check);
 }

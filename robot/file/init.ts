@@ -1,12 +1,13 @@
 /** Writes a robot file from what runs on this machine now. */
 import { globSync } from "node:fs";
 import { dirname, relative } from "node:path";
+import type { LcmSchema } from "../../lib/encodings/lcm/schema.ts";
 import type { Log } from "../../lib/log/log.ts";
 import { reasonOf } from "../../lib/rpc/redial.ts";
 import { readText } from "../../lib/state/file.ts";
 import { Catalogue, TWIST } from "../adapters/lcm/catalogue.ts";
 import { discoverLcm } from "../adapters/lcm/discover.ts";
-import { pictureReader } from "../adapters/messages/pictures.ts";
+import { pictureIn, poseByMembers } from "../adapters/lcm/shapes.ts";
 import { isPlaced, isTf, standardEncoding } from "../adapters/messages/standard.ts";
 
 const LISTEN_MS = 2000;
@@ -15,7 +16,7 @@ export interface Sightings {
   /** Device paths, with their names. */
   devices: Map<string, string>;
   /** LCM channels, with their types where those are known. */
-  lcm: Map<string, string | undefined>;
+  lcm: Map<string, LcmSchema | undefined>;
   /** Relative to the robot file. */
   schemas: string[];
 }
@@ -74,16 +75,18 @@ export function draft({ devices, lcm, schemas }: Sightings): string {
   );
   const channels: string[] = [];
   let driven: [channel: string, type: string] = ["CMD_VEL", TWIST];
-  for (const [channel, type] of [...lcm].sort(([a], [b]) => a.localeCompare(b))) {
+  for (const [channel, schema] of [...lcm].sort(([a], [b]) => a.localeCompare(b))) {
     const from = `from: ${quote(`lcm:${channel}`)}`;
-    const encoding = standardEncoding(type ?? "") ?? "";
-    if (type && /twist|vel/i.test(type) && /cmd|command/i.test(channel)) driven = [channel, type];
-    if (!type) channels.push(`  # ${nameFor(channel)}: { ${from} } # no .lcm file has its type`);
-    else if (pictureReader(type)) cameras.push(`  ${nameFor(channel)}: { ${from} }`);
-    else if (isPlaced(encoding) && encoding.startsWith("pose"))
-      channels.push(`  ${nameFor(channel)}: { ${from}, type: ${type}, encoding: ${encoding} }`);
+    const type = schema?.type ?? "";
+    const encoding = standardEncoding(type) ?? (schema && poseByMembers(schema) ? "pose.json.v1" : "");
+    if (/twist|vel/i.test(type) && /cmd|command/i.test(channel)) driven = [channel, type];
+    if (!schema) channels.push(`  # ${nameFor(channel)}: { ${from} } # no .lcm file has its type`);
+    else if (pictureIn(schema)) cameras.push(`  ${nameFor(channel)}: { ${from} }`);
     else if (!isTf(type)) {
-      const name = nameFor(/^\/?odom(#|$)/i.test(channel) ? "odometry" : channel);
+      // The name odom is kept for a pose.
+      const name = nameFor(
+        encoding === "pose.json.v1" ? channel : channel.replace(/^\W*odom(#.*)?$/i, "odometry"),
+      );
       channels.push(
         `  ${name}: { ${from}, type: ${type}${isPlaced(encoding) ? `, encoding: ${encoding}` : ""} }`,
       );

@@ -4,6 +4,7 @@ import { describe, expect, test } from "@jest/globals";
 import { PACKAGE_ROOT } from "../../lib/state/package.ts";
 import { fixture } from "../../test/robots/python.ts";
 import { tempFolder } from "../../test/support/cleanup.ts";
+import { Catalogue } from "../adapters/lcm/catalogue.ts";
 import { draft } from "./init.ts";
 import { readRobotFile } from "./read.ts";
 import { summarise } from "./summary.ts";
@@ -145,14 +146,17 @@ test("never prints a camera's password", () => {
 });
 
 test("the draft of a robot is a sound file, whatever its channels are called", () => {
-  const lcm = new Map([
-    ["odom", "rover.battery_t"],
-    ["POSE", "geometry_msgs.Pose"],
-    ["pose", "geometry_msgs.Pose"],
-    ['a: "b" #', "rover.speech_t"],
-    ["CAM", "sensor_msgs.Image"],
-    ["OTHER\n", undefined],
-  ]);
+  const catalogue = new Catalogue([fixture("lcmtypes")]);
+  const lcm = new Map(
+    [
+      ["odom", "rover.battery_t"],
+      ["POSE", "geometry_msgs.Pose"],
+      ["pose", "geometry_msgs.Pose"],
+      ['a: "b" #', "rover.speech_t"],
+      ["CAM", "sensor_msgs.Image"],
+      ["OTHER\n", undefined],
+    ].map(([channel, type]) => [channel, type && catalogue.schema(type)]),
+  );
   const text = draft({ devices: new Map([["/dev/video0", "Webcam"]]), lcm, schemas: [fixture("lcmtypes")] });
   const { cameras, channels, drive } = read(`id: a\n${text}`).file;
   expect(Object.values(cameras).map(({ from }) => from)).toEqual(["/dev/video0", "lcm:CAM"]);

@@ -43,7 +43,7 @@ test("an LCM robot is seen and driven from Chromium, and gets its zero when the 
     await page.keyboard.down("w");
     await eventually(() => expect(twists().at(-1)).toEqual([0.5, 0, 0]), 2000);
   });
-  if (process.env.SHOT) await page.screenshot({ path: process.env.SHOT });
+
   expect(reins.log.match(/STATUS_UNKNOWN.*no type in lcm.schemas/g)).toHaveLength(1);
   signal(workerOf(reins), "SIGKILL");
   await robot.until(() => expect(twists().slice(-3)).toEqual(Array(3).fill([0, 0, 0])));
@@ -67,6 +67,7 @@ samples.test("49 messages decode in Chromium as the dimos-lcm package decodes th
       const robot = await (await import("/reins.js")).connect({ url: location.origin, pin });
       const plain = (_key, value) => {
         if (ArrayBuffer.isView(value)) return [...value];
+        if (Object.is(value, -0)) return JSON.rawJSON("-0");
         if (typeof value === "bigint") return `${value}n`;
         return typeof value === "number" && !Number.isFinite(value) ? String(value) : value;
       };

@@ -13,7 +13,7 @@ import { runReins, startReins } from "../support/command.ts";
 import { sharedData } from "../support/data.ts";
 import { openDrive } from "../support/driver.ts";
 import { eventually } from "../support/eventually.ts";
-import { signal } from "../support/process.ts";
+import { output, signal } from "../support/process.ts";
 import { startRig } from "../support/rig.ts";
 import { firstValue, runRobot, signedIn, workerOf } from "./conformance.ts";
 import { lcmRobotFile, ownGroup, startLcmRobot } from "./lcm.ts";
@@ -51,6 +51,8 @@ async function stage(path, names, goesOn = (_message) => true) {
   return { all, warnings };
 }
 
+const meanError = (ours, theirs) =>
+  ours.reduce((sum, level, at) => sum + Math.abs(level - theirs[at]), 0) / ours.length;
 const near = (...numbers) => numbers.map((number) => expect.closeTo(number, 5));
 const car = sharedData("recordings", "donkeycar.mcap");
 const csail = sharedData("recordings", "mit-csail.mcap");
@@ -73,9 +75,7 @@ car.test("a car's first picture is the one that was recorded", async () => {
   const [[shown]] = await (await stage(car.path, ["/camera/image_raw/compressed"], onlyFirstPicture)).all(1);
   const [ours, theirs] = await Promise.all([shown, recorded].map((jpeg) => sharp(jpeg).raw().toBuffer()));
   expect(ours).toHaveLength(160 * 120 * 3);
-  expect(ours.reduce((sum, level, at) => sum + Math.abs(level - theirs[at]), 0) / ours.length).toBeLessThan(
-    3,
-  );
+  expect(meanError(ours, theirs)).toBeLessThan(3);
 });
 
 csail.test("1,988 scans and poses arrive complete, from lz4, with the scans placed by tf", async () => {
@@ -98,6 +98,33 @@ luminar.test("a padded cloud has every point in its place", async () => {
     at % 3 === 0 && point.every((value, axis) => Math.abs(centres[at + axis] - value) <= res / 2);
   expect(centres.some(holds)).toBe(true);
   expect([...scan.ranges.slice(0, 3)]).toEqual(near(4.5254836, 4.7698064, 5));
+});
+
+const arm = sharedData("recordings", "droid-899-cam2.mp4");
+
+arm.test("a video replays as a camera with its own pictures", async () => {
+  const reins = await signedIn(await startReins(["replay", arm.path, "--no-rtc"]));
+  const { jpeg } = await eventually(() => reins.client(EncoderService).getFrame({}));
+  const ours = await sharp(jpeg).resize(16, 12, { fit: "fill" }).raw().toBuffer();
+  const decode = [
+    "ffmpeg",
+    "-i",
+    arm.path,
+    "-s",
+    "16x12",
+    "-sws_flags",
+    "lanczos",
+    "-pix_fmt",
+    "rgb24",
+    "-f",
+    "rawvideo",
+    "-",
+  ];
+  const all = await output(decode, { encoding: "buffer" });
+  const errors = Array.from({ length: all.length / ours.length }, (_, frame) =>
+    meanError(ours, all.subarray(frame * ours.length)),
+  );
+  expect(Math.min(...errors)).toBeLessThan(5);
 });
 
 describe("files from the mcap package", () => {

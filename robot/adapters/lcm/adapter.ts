@@ -1,25 +1,20 @@
 import { every, within } from "../../../lib/async/lifetime.ts";
 import { decodeLcm } from "../../../lib/encodings/lcm/decode.ts";
 import { encodeLcm } from "../../../lib/encodings/lcm/encode.ts";
-import {
-  fingerprintIn,
-  type LcmSchema,
-  lcmEncodingId,
-  packLcmSchema,
-} from "../../../lib/encodings/lcm/schema.ts";
+import { fingerprintIn, type LcmSchema, lcmEncodingId } from "../../../lib/encodings/lcm/schema.ts";
 import type { Log } from "../../../lib/log/log.ts";
 import { DECODERS } from "../../bridge/channels/built-in.ts";
-import { type CameraOptions, preEncoded, type Robot, rx, type Twist, tx } from "../../index.ts";
+import { type CameraOptions, type Robot, rx, type Twist, tx } from "../../index.ts";
 import type { Adapter, AdapterContext, ChannelSettings } from "../adapter.ts";
 import { Frames } from "../messages/frames.ts";
-import { pictureReader } from "../messages/pictures.ts";
-import { isPlaced, standardEncoder } from "../messages/standard.ts";
+import { isPlaced } from "../messages/standard.ts";
 import type { TfMessage } from "../messages/types.ts";
 import { LcmBus, lcmGroup } from "./bus.ts";
 import { Catalogue, FLAG, typeInName } from "./catalogue.ts";
 import { misfit, outgoing, readTwist, stamped, twistMembers } from "./members.ts";
 import type { LcmOptions } from "./motors.ts";
 import type { LcmMessage } from "./packets.ts";
+import { encoderFor, pictureIn } from "./shapes.ts";
 
 /** LCM keeps nothing for late readers, so a flag is repeated. */
 const FLAG_REPEAT_MS = 500;
@@ -59,7 +54,7 @@ export class LcmAdapter implements Adapter {
           signal,
           (message) => {
             const schema = this.#recognise(message);
-            const read = pictureReader(schema.type);
+            const read = pictureIn(schema);
             if (!read) throw new Error(`${schema.type} is no picture`);
             camera.send(read(decodeLcm(schema, message.data)));
           },
@@ -153,10 +148,7 @@ export class LcmAdapter implements Adapter {
     settings: ChannelSettings,
   ): (data: Uint8Array) => void {
     const { type: _type, encoding = lcmEncodingId(schema), ...options } = settings;
-    const encoder =
-      encoding === lcmEncodingId(schema)
-        ? preEncoded(encoding, packLcmSchema(schema))
-        : standardEncoder(schema.type, encoding, (data: Uint8Array) => decodeLcm(schema, data), this.#frames);
+    const encoder = encoderFor(schema, encoding, this.#frames);
     if (isPlaced(encoding)) this.#followTf();
     const source = (send: (data: Uint8Array) => void, signal: AbortSignal): void =>
       this.#listen(

@@ -1,4 +1,5 @@
 import { pause } from "../../../lib/async/lifetime.ts";
+import type { LcmSchema } from "../../../lib/encodings/lcm/schema.ts";
 import type { Log } from "../../../lib/log/log.ts";
 import { LcmBus, lcmGroup } from "./bus.ts";
 import type { Catalogue } from "./catalogue.ts";
@@ -10,14 +11,14 @@ export async function discoverLcm(
   catalogue: Catalogue,
   listenMs: number,
   log: Log,
-): Promise<Map<string, string | undefined>> {
+): Promise<Map<string, LcmSchema | undefined>> {
   const bus = new LcmBus(lcmGroup(), log);
   const life = new AbortController();
-  const heard = new Map<string, string | undefined>([]);
+  const heard = new Map<string, LcmSchema | undefined>();
   const isNew = (channel: string): boolean =>
     heard.size < MAX_CHANNELS && !heard.has(channel) && channel !== "LCM_SELF_TEST";
   bus.subscribe(isNew, life.signal, ({ channel, data }) =>
-    heard.set(channel, catalogue.recognise(channel, data)?.type),
+    heard.set(channel, catalogue.recognise(channel, data)),
   );
   await pause(listenMs, life.signal);
   life.abort();

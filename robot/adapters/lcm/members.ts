@@ -89,7 +89,11 @@ export function outgoing(schema: LcmSchema, encoding: string, value: unknown, fr
     const pose = { position: { x, y, z }, orientation: { z: Math.sin(yaw / 2), w: Math.cos(yaw / 2) } };
     if (has("pose.position.x")) return { ...header, pose };
     if (has("position.x")) return pose;
-    return has("point.x") ? { ...header, point: { x, y, z } } : { x, y, ...(has("z") && { z }) };
+    return has("point.x")
+      ? { ...header, point: { x, y, z } }
+      : Object.fromEntries(
+          Object.entries({ x, y, z, yaw, theta: yaw }).filter(([name]) => /^[xy]$/.test(name) || has(name)),
+        );
   }
   if (typeof value === "object" && value !== null) return value as Message;
   // A button sends true, which asks for a message with nothing set.
