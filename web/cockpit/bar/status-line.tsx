@@ -57,6 +57,7 @@ function useStopNews(drive: Drive): { ownStop: StopReport | undefined; recentSto
     let before = drive.state.get();
     const leave = [
       drive.lastStop.subscribe(setOwnStop),
+      drive.control.subscribe(({ state }) => state === "asking" && setOwnStop(undefined)),
       drive.state.subscribe((state) => {
         const sameLease = state?.driver && state.driver.viewerId === before?.driver?.viewerId;
         if (state?.latch) setOwnStop(undefined);

@@ -73,8 +73,8 @@ export function askForLease(parts: LeaseParts, offer: DriveOffer, options: TakeO
       beatMs = performance.now();
       line.send({ message: { case: "heartbeat", value: {} } });
     };
-    const hear = (beacon: Beacon, path: Feedback["path"]): void => {
-      pilot?.hear(beacon, path);
+    const hear = (beacon: Beacon): void => {
+      pilot?.hear(beacon);
       if (!pilot?.feedback) return;
       beat();
       feedback.set(pilot.feedback);
@@ -90,8 +90,9 @@ export function askForLease(parts: LeaseParts, offer: DriveOffer, options: TakeO
         watchdogMs: offer.watchdogMs,
         now: () => performance.now(),
         shown: () => media.shown(),
+        sfuIsUp: packets.up.get,
         send: (value, path) => {
-          if (path === "hub" || !packets.up.get()) return line.send({ message: { case: "command", value } });
+          if (path === "hub") return line.send({ message: { case: "command", value } });
           packets.send(DRIVE_TOPIC, toBinary(CommandSchema, value), {
             to: [BRIDGE_IDENTITY],
             reliable: false,
@@ -104,7 +105,7 @@ export function askForLease(parts: LeaseParts, offer: DriveOffer, options: TakeO
         flying.send();
         if (flying.feedback?.cause?.code !== feedback.get()?.cause?.code) feedback.set(flying.feedback);
       });
-      fromRobot(packets, BEACON_TOPIC, BeaconSchema, signal, (beacon) => hear(beacon, "webrtc"));
+      fromRobot(packets, BEACON_TOPIC, BeaconSchema, signal, hear);
       return flying;
     };
 
@@ -125,7 +126,7 @@ export function askForLease(parts: LeaseParts, offer: DriveOffer, options: TakeO
 
     return ({ message }) => {
       if (message.case === "granted") pilot ??= fly(message.value.generation);
-      if (message.case === "beacon") hear(message.value, "hub");
+      if (message.case === "beacon") hear(message.value);
       if (message.case === "waitingFor") control.set({ state: "asking", holder: message.value.name });
       if (message.case === "askedBy") setAsker(message.value.name);
       if (message.case === "noLongerAskedBy") setAsker(undefined);

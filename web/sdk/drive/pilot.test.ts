@@ -7,7 +7,7 @@ import { Pilot } from "./pilot.ts";
 const AHEAD = { vx: 0.5, vy: 0, wz: 0 };
 
 function setUp() {
-  const world = { nowMs: 0, frame: undefined };
+  const world = { nowMs: 0, frame: undefined, sfuIsUp: false };
   const sent = [];
   const intent = new Intent();
   const pilot = new Pilot({
@@ -17,15 +17,13 @@ function setUp() {
     intent,
     now: () => world.nowMs,
     shown: () => world.frame,
+    sfuIsUp: () => world.sfuIsUp,
     send: (command, path) => sent.push({ ...command, path }),
   });
   intent.enable(true);
-  const hear = (fields = {}, path = "hub") => {
+  const hear = (fields = {}) => {
     world.nowMs += 50;
-    pilot.hear(
-      create(BeaconSchema, { generation: 7n, epoch: 1, clockMs: 9000 + world.nowMs, ...fields }),
-      path,
-    );
+    pilot.hear(create(BeaconSchema, { generation: 7n, epoch: 1, clockMs: 9000 + world.nowMs, ...fields }));
   };
   const next = () => {
     pilot.send();
@@ -151,14 +149,24 @@ test("only neutrals go out once beacons have been missing for the watchdog's win
   expect(vx()).toBe(0);
 });
 
-test("commands go through the SFU only while beacons come through it", () => {
-  const { hear, next } = setUp();
-  hear({ clockMs: 1 });
-  expect(next().path).toBe("hub");
-  hear({ clockMs: 1 }, "webrtc");
-  expect(next().path).toBe("webrtc");
-  for (let beacons = 0; beacons < 20; beacons++) hear();
-  expect(next().path).toBe("hub");
+test("the hub carries every command until the robot has had one through the SFU, and again when none gets through", () => {
+  const { world, sent, hear, pilot } = setUp();
+  const paths = () => {
+    sent.length = 0;
+    pilot.send();
+    return sent.map(({ path }) => path);
+  };
+  hear();
+  expect(paths()).toEqual(["hub"]);
+  world.sfuIsUp = true;
+  expect(paths()).toEqual(["hub", "webrtc"]);
+  hear({ lastSequence: sent[0].sequence });
+  expect(paths()).toEqual(["hub", "webrtc"]);
+  const lastSequence = sent[1].sequence;
+  hear({ lastSequence });
+  expect(paths()).toEqual(["webrtc"]);
+  for (let beacons = 0; beacons < 20; beacons++) hear({ lastSequence });
+  expect(paths()).toEqual(["hub", "webrtc"]);
 });
 
 test("the driver is given the robot's cause, and is told of silence within 200 ms", () => {

@@ -3,7 +3,7 @@ import { RESUME_MS } from "../../../lib/drive/protocol.ts";
 import { type Beacon, type Command, CommandSchema } from "../../../lib/gen/reins/v1/drive_pb.ts";
 import { type Intent, NEUTRAL } from "./intent.ts";
 import { RoundTrip } from "./round-trip.ts";
-import type { Cause, Feedback } from "./types.ts";
+import type { Cause, Feedback, Path } from "./types.ts";
 
 /** Three beacons in a row are missing. */
 const QUIET_MS = 170;
@@ -17,7 +17,8 @@ export interface PilotOptions {
   intent: Intent;
   now(): number;
   shown(): { camera: string; captureMs: number } | undefined;
-  send(command: Command, path: Feedback["path"]): void;
+  sfuIsUp(): boolean;
+  send(command: Command, path: Path): void;
 }
 
 /** The driver's side of one lease: beacons and intent go in, commands come out. It does no I/O. */
@@ -28,7 +29,8 @@ export class Pilot {
   readonly #sequences = new Map<string | undefined, number>();
   #beacon: Beacon | undefined;
   #heardMs = Number.NEGATIVE_INFINITY;
-  #heardOnSfuMs = Number.NEGATIVE_INFINITY;
+  /** When the robot last said that a command had come through the SFU. */
+  #sfuProvenMs = Number.NEGATIVE_INFINITY;
   /** Since when something has been held that the robot would not yet take. */
   #heldBackMs: number | undefined;
 
@@ -48,16 +50,16 @@ export class Pilot {
     };
   }
 
-  hear(beacon: Beacon, path: Feedback["path"]): void {
+  hear(beacon: Beacon): void {
     const { generation, intent, now } = this.#options;
     if (beacon.generation !== generation) return;
-    if (path === "webrtc") this.#heardOnSfuMs = now();
     const last = this.#beacon;
     if (last && beacon.clockMs <= last.clockMs) return;
     this.#dropStaleIntent();
     this.#beacon = beacon;
     this.#heardMs = now();
-    this.#roundTrip.answered(beacon.lastSequence, beacon.heldMs, now());
+    const path = this.#roundTrip.answered(beacon.lastSequence, beacon.heldMs, now());
+    if (path === "webrtc") this.#sfuProvenMs = now();
     const newEpoch = beacon.epoch !== last?.epoch;
     const newDemand = beacon.needsNeutral !== last?.needsNeutral;
     if (beacon.needsNeutral && (newEpoch || newDemand)) intent.interrupt();
@@ -66,21 +68,27 @@ export class Pilot {
 
   /** Call it on every change of intent, and at the robot's rate. */
   send(): void {
-    const { intent, now, watchdogMs } = this.#options;
+    const { intent, now, watchdogMs, sfuIsUp } = this.#options;
     if (!this.#beacon) return;
     this.#dropStaleIntent();
     // With no word from the robot, a link that is cut one way only must not keep it moving.
     const neutralOnly = this.#beacon.needsNeutral || now() - this.#heardMs >= watchdogMs;
     const twist = neutralOnly ? NEUTRAL : intent.twist.get();
-    this.#roundTrip.sent(this.#emit(undefined, { case: "twist", value: twist }), now());
+    const path = this.#path;
+    // An SFU that is up may yet drop what this page sends. Until a copy gets through, the hub carries the driving.
+    const paths: Path[] = path === "hub" && sfuIsUp() ? ["hub", "webrtc"] : [path];
+    for (const each of paths) {
+      this.#roundTrip.sent(this.#emit(undefined, { case: "twist", value: twist }, each), each, now());
+    }
     if (neutralOnly) return;
     for (const [name, values] of intent.streams.get()) {
-      this.#emit(name, { case: "stream", value: { name, values } });
+      this.#emit(name, { case: "stream", value: { name, values } }, path);
     }
   }
 
-  get #path(): Feedback["path"] {
-    return this.#options.now() - this.#heardOnSfuMs < RESUME_MS ? "webrtc" : "hub";
+  get #path(): Path {
+    const { now, sfuIsUp } = this.#options;
+    return sfuIsUp() && now() - this.#sfuProvenMs < RESUME_MS ? "webrtc" : "hub";
   }
 
   /** A press may wait one round trip for the robot to take the neutral. Any longer, and it would surprise. */
@@ -92,7 +100,7 @@ export class Pilot {
     if (!intent.idle && (waitedMs > maxAgeMs || now() - this.#heardMs >= RESUME_MS)) intent.interrupt();
   }
 
-  #emit(stream: string | undefined, action: Action): number {
+  #emit(stream: string | undefined, action: Action, path: Path): number {
     const { generation, shown, send } = this.#options;
     const sequence = (this.#sequences.get(stream) ?? 0) + 1;
     this.#sequences.set(stream, sequence);
@@ -106,7 +114,7 @@ export class Pilot {
       camera: frame?.camera,
       action,
     });
-    send(command, this.#path);
+    send(command, path);
     return sequence;
   }
 

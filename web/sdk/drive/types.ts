@@ -23,6 +23,9 @@ export type Control =
   /** `askedBy` wants the lease: call `answer`. */
   | { state: "driving"; askedBy?: string };
 
+/** The way that commands take. */
+export type Path = "webrtc" | "hub";
+
 /** What the robot tells its driver. */
 export interface Feedback {
   /** Absent while the robot follows commands. */
@@ -31,8 +34,7 @@ export interface Feedback {
   output: Twist;
   /** From a command to the robot and back. */
   roundTripMs: number | undefined;
-  /** The way that commands take. */
-  path: "webrtc" | "hub";
+  path: Path;
 }
 
 /** This page's last stop. */

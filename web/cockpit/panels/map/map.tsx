@@ -1,5 +1,6 @@
 import { LocateFixed, Maximize, Minus, Plus } from "lucide-react";
 import { useEffect, useEffectEvent, useRef, useState } from "react";
+import { useErrorBoundary } from "react-error-boundary";
 import type { Costmap, Map2dPanel, Path, Point, Pose, Scan } from "../../../sdk/index.ts";
 import { useFrames, useLatest, usePublish } from "../../common/channel.ts";
 import { fixed } from "../../common/format.ts";
@@ -14,7 +15,8 @@ const ZOOM_STEP = 1.5;
 
 export function MapPanel({ panel }: { panel: Map2dPanel }) {
   const ref = useRef<HTMLCanvasElement>(null);
-  const [scene] = useState(() => new MapScene());
+  const { showBoundary } = useErrorBoundary();
+  const [scene] = useState(() => new MapScene(showBoundary));
   const [empty, setEmpty] = useState(true);
   const [proposed, propose] = useState<Point>();
   const [outcome, publish] = usePublish();

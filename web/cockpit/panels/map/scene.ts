@@ -7,11 +7,17 @@ const FOLLOW_SPAN_M = 12;
 /** What the map shows and from where. It draws outside React, at most once a frame, and only on a change. */
 export class MapScene {
   readonly #layers: Layers = {};
+  readonly #onError: (error: unknown) => void;
   #canvas: HTMLCanvasElement | undefined;
   #mode: "follow" | "fit" | "free" = "follow";
   #view: View | undefined;
   #zoom = 1;
   #frame: number | undefined;
+
+  /** Drawing happens outside React, so a value that cannot be drawn is reported here. */
+  constructor(onError: (error: unknown) => void) {
+    this.#onError = onError;
+  }
 
   get view(): View {
     const { pose, grid } = this.#layers;
@@ -83,6 +89,10 @@ export class MapScene {
     if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
     pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, width / 2, height / 2);
     pen.clearRect(-width, -height, 2 * width, 2 * height);
-    drawMap(pen, this.view, this.#layers, clientWidth, clientHeight);
+    try {
+      drawMap(pen, this.view, this.#layers, clientWidth, clientHeight);
+    } catch (error) {
+      this.#onError(error);
+    }
   }
 }
