@@ -31,7 +31,7 @@ test("typed arrays, buffers, sets and maps keep their contents", () => {
 test("what Python writes is read exactly", () => {
   expect(
     fromJsonText(
-      '[NaN, -Infinity, 9007199254740993, -9007199254740993, 1700000000000000, 1.2345678901234567e-05, "NaN"]',
+      '[NaN, -Infinity, 9007199254740993, -9007199254740993, 1700000000000000, 1.2345678901234568e-5, "NaN"]',
     ),
   ).toEqual([
     Number.NaN,
@@ -39,7 +39,7 @@ test("what Python writes is read exactly", () => {
     9007199254740993n,
     -9007199254740993n,
     1700000000000000,
-    1.2345678901234567e-5,
+    1.2345678901234568e-5,
     "NaN",
   ]);
 });

@@ -1,3 +1,4 @@
+import { constants, getPriority, setPriority } from "node:os";
 import { parentPort } from "node:worker_threads";
 import { reduceCostmap } from "../../../lib/encodings/costmap.ts";
 import type { Costmap, Meta } from "../../../lib/encodings/values.ts";
@@ -21,6 +22,10 @@ function pack(job: Job): Packed {
   const { cells, ...meta } = reduceCostmap({ ...job.costmap, cells: job.bytes });
   return { bytes: cells, meta };
 }
+
+// On Linux a priority belongs to one thread, so with few cores the event loop goes first.
+if (process.platform === "linux")
+  setPriority(Math.max(getPriority(), constants.priority.PRIORITY_BELOW_NORMAL));
 
 parentPort?.on("message", (job: Job) => {
   try {

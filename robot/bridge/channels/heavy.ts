@@ -2,7 +2,7 @@ import { extname } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { promisify } from "node:util";
 import { Worker } from "node:worker_threads";
-import { deflate } from "node:zlib";
+import { constants, deflate } from "node:zlib";
 import { MAX_COSTMAP_SIDE } from "../../../lib/encodings/costmap.ts";
 import type { Costmap, Meta, PointCloud } from "../../../lib/encodings/values.ts";
 import type { Encoded } from "./codec.ts";
@@ -34,11 +34,11 @@ export async function encodeVoxels(
   if (typeof res !== "number" || !(res > 0))
     throw new Error(`params.res must be a length above 0, not ${res}`);
   if (points.BYTES_PER_ELEMENT !== 4) throw new Error("a cloud's points must be a Float32Array");
-  return compress(await work({ bytes: await copy(points), res }));
+  return compress(await work({ bytes: await copy(points), res }), constants.Z_FILTERED);
 }
 
-async function compress({ bytes, meta }: Packed): Promise<Encoded> {
-  return { payload: await promisify(deflate)(bytes), meta };
+async function compress({ bytes, meta }: Packed, strategy?: number): Promise<Encoded> {
+  return { payload: await promisify(deflate)(bytes, { strategy }), meta };
 }
 
 async function copy({ buffer, byteOffset, byteLength }: ArrayBufferView): Promise<Uint8Array<ArrayBuffer>> {

@@ -24,10 +24,12 @@ function open(delivery) {
   return { subscription, values, arrive };
 }
 
-test("a packet that comes late or twice is dropped", async () => {
-  const { values, arrive } = open(Delivery.LOSSY);
+test("a packet that comes late or twice is dropped, also when the channel has changed its way", async () => {
+  const { subscription, values, arrive } = open(Delivery.LOSSY);
   for (const order of [1, 3, 2, 3, 4]) await arrive(order);
-  expect(values).toEqual([1, 3, 4]);
+  subscription.opened(create(ChannelSchema, { encoding: "json.v1", delivery: Delivery.LOSSY }), () => 0);
+  for (const order of [2, 5]) await arrive(order);
+  expect(values).toEqual([1, 3, 4, 5]);
 });
 
 test("the status gives the rate, and a silent channel grows old", async () => {

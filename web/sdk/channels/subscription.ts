@@ -4,7 +4,7 @@ import type { Clock } from "../../../lib/clock/monotonic.ts";
 import { decodeFrame } from "../../../lib/encodings/decode.ts";
 import { fromJsonText } from "../../../lib/encodings/json.ts";
 import type { Meta } from "../../../lib/encodings/values.ts";
-import type { Channel } from "../../../lib/gen/reins/v1/channel_pb.ts";
+import { type Channel, Delivery } from "../../../lib/gen/reins/v1/channel_pb.ts";
 import { reasonOf } from "../../../lib/rpc/redial.ts";
 import type { ChannelStatus, Frame } from "./types.ts";
 
@@ -20,7 +20,6 @@ interface Stream {
   channel: Channel;
   backlog: Backlog;
   robotNow: Clock;
-  order: number;
   decoding: boolean;
 }
 
@@ -35,6 +34,8 @@ export class Subscription {
   #last: { frame: Frame; madeMs: number } | undefined;
   #gap: string | undefined;
   #gaps = 0;
+  /** The newest frame's. Only a robot that has restarted its clock goes back, and that drops the call. */
+  #order = 0;
   readonly #arrivalsMs: number[] = [];
 
   constructor(name: string) {
@@ -54,12 +55,12 @@ export class Subscription {
 
   /** Frames that still wait to be decoded go on under the declaration that they came with. */
   opened(channel: Channel | undefined, robotNow: Clock): void {
-    if (this.#last) this.#gap ??= "the channel was opened anew";
+    if (this.#last && channel?.delivery !== Delivery.LOSSY)
+      this.#gap ??= "the robot declared the channel anew";
     this.#stream = channel && {
       channel,
       backlog: new Backlog(channel, now),
       robotNow,
-      order: 0,
       decoding: false,
     };
     this.#trouble = channel ? undefined : { state: "absent" };
@@ -68,6 +69,7 @@ export class Subscription {
   interrupted(reason: string): void {
     if (this.#stream) this.#gap = `the link was down: ${reason}`;
     this.#stream = undefined;
+    this.#order = 0;
     this.#trouble = { state: "offline", reason };
   }
 
@@ -80,8 +82,8 @@ export class Subscription {
   /** A frame that a newer one has overtaken is dropped. */
   take(frame: WireFrame): void {
     const stream = this.#stream;
-    if (!stream || frame.head.order <= stream.order) return;
-    stream.order = frame.head.order;
+    if (!stream || frame.head.order <= this.#order) return;
+    this.#order = frame.head.order;
     const overflow = stream.backlog.push(frame);
     if (overflow) this.fail(overflow);
     else if (!stream.decoding) void this.#drain(stream);

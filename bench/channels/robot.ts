@@ -1,0 +1,83 @@
+// The benchmark's robot, with a hub of its own. Each channel sends for as long as it is watched.
+
+import { randomBytes } from "node:crypto";
+import { once } from "node:events";
+import { deflateSync } from "node:zlib";
+import { WebSocketServer } from "ws";
+import { every } from "../../lib/async/lifetime.ts";
+import { packVoxels } from "../../lib/encodings/voxels.ts";
+import { bridge, monotonicMs, preEncoded, rx, tx } from "../../robot/index.ts";
+import { VOXEL_M, warehouse } from "./scene.ts";
+
+const TICK_MS = 5;
+
+function stream(bytes, hz, delivery) {
+  const payload = randomBytes(bytes);
+  let n = 0;
+  const source = (send, signal) => every(1000 / hz, signal, () => send({ payload, meta: { n: ++n } }));
+  return rx(preEncoded("bytes.v1"), { delivery, maxHz: 2 * hz, paced: delivery === "reliable", source });
+}
+
+const points = warehouse(0.01);
+const cloud = {
+  delivery: "latest",
+  params: { res: VOXEL_M },
+  source: (send, signal) => every(500, signal, () => send({ points })),
+};
+
+/** The baseline: the same encoding, on the event loop. */
+function encodeInPlace() {
+  const { bytes, meta } = packVoxels(points, VOXEL_M);
+  return { payload: deflateSync(bytes), meta };
+}
+
+/** How late a timer like the watchdog's is, tick by tick. */
+async function lateness(forMs) {
+  const signal = AbortSignal.timeout(forMs);
+  const lateMs = [];
+  let lastMs = monotonicMs();
+  every(TICK_MS, signal, () => {
+    lateMs.push(Math.max(monotonicMs() - lastMs - TICK_MS, 0));
+    lastMs = monotonicMs();
+  });
+  await once(signal, "abort");
+  return lateMs;
+}
+
+// The baseline for copying to viewers: one hop, at ws://HOST/BYTES/HZ, with the send time in front.
+const bare = new WebSocketServer({ host: "127.0.0.1", port: 0 });
+const crowds = new Map();
+bare.on("connection", (socket, { url }) => {
+  if (!crowds.has(url)) {
+    const [, bytes, hz] = url.split("/").map(Number);
+    const crowd = new Set();
+    crowds.set(url, crowd);
+    const timer = setInterval(() => {
+      if (crowd.size === 0) clearInterval(timer);
+      const message = Buffer.alloc(bytes);
+      message.writeDoubleLE(monotonicMs());
+      for (const viewer of crowd) viewer.send(message);
+    }, 1000 / hz);
+  }
+  crowds.get(url).add(socket);
+  socket.on("close", () => crowds.get(url).delete(socket));
+});
+
+const robot = await bridge({
+  id: "bench",
+  serve: { port: 0, host: "127.0.0.1", rtc: false },
+  channels: {
+    pictures: stream(42_000, 30, "latest"),
+    events: stream(200, 30, "reliable"),
+    flood: stream(1_000_000, 20, "latest"),
+    "100000/30": stream(100_000, 30, "latest"),
+    "200/100": stream(200, 100, "latest"),
+    cloud: rx("voxels.zlib.v1", cloud),
+    cloud_in_place: rx({ id: "voxels.zlib.v1", encode: encodeInPlace }, cloud),
+    lateness: tx({ publish: "shared", on: lateness }),
+    cpu_ms: tx({ publish: "shared", on: () => (process.cpuUsage().user + process.cpuUsage().system) / 1000 }),
+  },
+});
+console.log(
+  JSON.stringify({ url: robot.url, pin: robot.pin, bareUrl: `ws://127.0.0.1:${bare.address().port}` }),
+);
