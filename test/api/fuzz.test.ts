@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { create } from "@bufbuild/protobuf";
 import { createClient } from "@connectrpc/connect";
-import { createConnectTransport } from "@connectrpc/connect-node";
+import { createConnectTransport, Http2SessionManager } from "@connectrpc/connect-node";
 import { beforeAll, expect, test } from "@jest/globals";
 import * as fc from "fast-check";
 import getPort from "get-port";
@@ -14,7 +14,7 @@ import { internalHeaders } from "../../lib/hub/caller.ts";
 import { STANDARD_API } from "../../lib/jsonrpc/methods.ts";
 import { SOCKET_PROTOCOL } from "../../lib/rpc/socket-frames.ts";
 import { serveDaemon } from "../../robot/index.ts";
-import { tempFolder, testSignal } from "../support/cleanup.ts";
+import { defer, tempFolder, testSignal } from "../support/cleanup.ts";
 import { eventually, gather } from "../support/eventually.ts";
 import { bleCaller, connectCaller, rpcCaller, startApiRig } from "./callers.ts";
 
@@ -114,7 +114,10 @@ test("the robot refuses by itself what a router should have", async () => {
   // Past the door, as another router replica would come, and claiming more than the session has.
   const caller = { robot: "rover", session: create(SessionSchema, { id: session, role: Role.ADMIN }) };
   const headers = internalHeaders(hubSecrets(rig.hub.state).internal, caller);
-  const transport = createConnectTransport({ baseUrl: `http://127.0.0.1:${privatePort}`, httpVersion: "2" });
+  const baseUrl = `http://127.0.0.1:${privatePort}`;
+  const sessionManager = new Http2SessionManager(baseUrl);
+  defer(() => sessionManager.abort());
+  const transport = createConnectTransport({ baseUrl, httpVersion: "2", sessionManager });
   const { messages } = gather(
     createClient(RouterService, transport).pipe(sent(), { headers, signal: testSignal() }),
   );

@@ -6,11 +6,11 @@ import { AuthService } from "../../lib/gen/reins/v1/auth_pb.ts";
 import { readOwnApi } from "../../lib/jsonrpc/own-api.ts";
 import { hubTransport } from "../../lib/rpc/hub-transport.ts";
 import { PACKAGE_ROOT } from "../../lib/state/package.ts";
-import { startBridge } from "../../robot/index.ts";
-import { tempFolder } from "../support/cleanup.ts";
+import { serveDaemon, startBridge } from "../../robot/index.ts";
+import { tempFolder, testSignal } from "../support/cleanup.ts";
 import { eventually } from "../support/eventually.ts";
 import { output, startProcess } from "../support/process.ts";
-import { bleCaller, rpcCaller, takeLease } from "./callers.ts";
+import { bleCaller, localCaller, rpcCaller, startApiRig, takeLease } from "./callers.ts";
 
 const EXAMPLE = join(PACKAGE_ROOT, "examples", "arm");
 
@@ -120,4 +120,15 @@ test.each([
 ])("an image with %s changed to %j is refused", async (from, to, reason) => {
   const bytes = readFileSync(await buildImage((text) => text.replace(from, to)));
   expect(() => readOwnApi(bytes)).toThrow(reason);
+});
+
+test("a stop is said again after a move, in case the daemon read the two out of order", async () => {
+  const heard = [];
+  const arm = join(tempFolder(), "armd.sock");
+  const note = (name) => () => void heard.push(name);
+  await serveDaemon(arm, { "arm.moveTo": note("move"), "arm.halt": note("halt") }, testSignal());
+  const caller = await localCaller(await startApiRig({ api: { image, sockets: { arm } } }));
+  await caller.call("arm.moveTo");
+  await caller.call("robot.stop");
+  await eventually(() => expect(heard).toEqual(["move", "halt", "halt"]));
 });

@@ -129,7 +129,9 @@ describe("a method that moves", () => {
   test("is refused on the robot without the lease, and the refusal is audited", async () => {
     const { error } = await connectCaller(rig, rig.keys.driver).call("robot.head");
     expect(error).toMatchObject({ code: 14, message: expect.stringContaining("take control first") });
-    await eventually(() => expect(audited()).toMatch(/"refusal".*robot\.head.*"connect".*take control/));
+    await eventually(() =>
+      expect(audited()).toMatch(/"refusal".*RobotService\/Head.*"connect".*take control/),
+    );
   });
 
   test("is dropped by a stop while it waits for the call before it", async () => {
@@ -206,6 +208,25 @@ describe("/rpc", () => {
     await rig.client(AuthService, token).endSession({});
     await eventually(() => expect(caller.replies().at(-1)).toMatchObject({ id: 1, error: { code: 14 } }));
     expect((await caller.call("hello")).error.code).toBe(14);
+  });
+
+  test("cuts off a caller that stops reading, and nobody else notices", async () => {
+    const cutOff = Promise.withResolvers();
+    async function flood(_params, call) {
+      call.stream();
+      while (!call.signal.aborted) await call.notify("robot.state", ["x".repeat(200_000)]);
+      cutOff.resolve();
+    }
+    await serveDaemon(path, { "robot.subscribe": flood }, testSignal());
+    const [slow, other] = [await rpcCaller(rig, rig.keys.viewer), await rpcCaller(rig, rig.keys.viewer)];
+    await other.call("update.subscribe");
+    slow.socket.pause();
+    void slow.call("robot.subscribe");
+    await cutOff.promise;
+    expect((await other.call("update.status")).result.busy).toBe(false);
+    expect(other.replies().filter(({ error }) => error)).toEqual([]);
+    slow.socket.resume();
+    await eventually(() => expect(slow.lines.at(-1).slice(0, 200)).toContain("8 MiB behind"));
   });
 
   test("holds the lease through teleop.drive, moves under it and gives it up", async () => {

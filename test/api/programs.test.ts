@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "@jest/globals";
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import sharp from "sharp";
-import { TeleopService } from "../../lib/gen/reins/v1/teleop_pb.ts";
+import { Contest, TeleopService } from "../../lib/gen/reins/v1/teleop_pb.ts";
 import { PACKAGE_ROOT } from "../../lib/state/package.ts";
 import { rx, tx } from "../../robot/index.ts";
 import { defer, tempFolder } from "../support/cleanup.ts";
@@ -97,7 +97,14 @@ describe("the official MCP client", () => {
     await leaseIsFree();
   });
 
+  test("hands the lease to a driver who asks", async () => {
+    await (await mcp(rig.keys.driver)).use("take_control");
+    await takeLease(rig, rig.keys.other, { contest: Contest.ASK });
+    expect(rig.robot.drive.state.get().driver.name).toBe("other");
+  });
+
   test("is told who drives, and does not move the robot then", async () => {
+    await leaseIsFree();
     await takeLease(rig, rig.keys.other);
     const { use } = await mcp(rig.keys.driver);
     for (const result of [await use("take_control"), await use("move", { vx: 0.1, seconds: 1 })]) {

@@ -155,11 +155,8 @@ test("a removed key loses video, channels, calls and lease, and its saved ticket
   await frames.cancel();
   await eventually(() => expect([odom.messages.length > 0, twists.at(-1).vx]).toEqual([true, 0.5]));
 
-  const removedMs = performance.now();
-  const since = (promise) => promise.then(() => Math.round(performance.now() - removedMs));
   const thrownOut = new Promise((resolve) => room.once(RoomEvent.Disconnected, resolve));
   removeKey(authFilePath(rig.hub.state), "leaver");
-  console.log(await Promise.all([thrownOut, odom.ended, leaseIsFree()].map(since)));
   for (const ended of [watching.ended, odom.ended, driver.closed])
     expect((await ended).code).toBe(Code.Unauthenticated);
   await thrownOut;

@@ -1,19 +1,18 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { create } from "@bufbuild/protobuf";
-import { onAbort, within } from "../../../lib/async/lifetime.ts";
+import { within } from "../../../lib/async/lifetime.ts";
 import { ApiOfferSchema } from "../../../lib/gen/reins/v1/pipe_pb.ts";
 import { BRIDGE, STANDARD_API } from "../../../lib/jsonrpc/methods.ts";
 import { type OwnApi, readOwnApi } from "../../../lib/jsonrpc/own-api.ts";
-import { reasonOf } from "../../../lib/rpc/redial.ts";
 import type { BridgeContext } from "../context.ts";
 import type { Teleop } from "../teleop/teleop.ts";
 import { serveControl } from "./control.ts";
-import { askDaemon } from "./daemons.ts";
 import { linkPipe } from "./link.ts";
 import { followPin } from "./pin-daemon.ts";
 import { daemonNamed, type Pipe } from "./pipe.ts";
 import { serveBle, serveLocal } from "./sockets.ts";
+import { passOnStops } from "./stops.ts";
 
 export interface ApiOptions {
   /** Each daemon's unix socket, by the daemon's name. The standard API's are robot, config and update. */
@@ -45,6 +44,7 @@ export async function startApi(
     teleop,
     daemons,
     signal,
+    movesSent: 0,
     methods: new Map([...STANDARD_API, ...(own?.methods ?? [])]),
     setPin: options.pinDaemon
       ? await followPin(context, daemonNamed({ daemons }, options.pinDaemon), signal)
@@ -83,24 +83,4 @@ export function checkApi({ sockets = {}, image, pinDaemon }: ApiOptions): OwnApi
   } catch (error) {
     throw new Error(`the API in ${image} cannot be served: ${(error as Error).message}`);
   }
-}
-
-/** Calls each `on_stop` method on every stop. The returned function waits for the last of those calls. */
-function passOnStops(pipe: Pipe): () => Promise<unknown> {
-  const { driveState, log } = pipe.context;
-  const methods = [...pipe.methods.values()].filter(({ onStop }) => onStop);
-  let epoch = driveState.get()?.epoch;
-  let last: Promise<unknown> = Promise.resolve();
-  const unsubscribe = driveState.subscribe((state) => {
-    if (state?.epoch === epoch) return;
-    epoch = state?.epoch;
-    const calls = methods.map(({ name, daemon }) =>
-      askDaemon(daemonNamed(pipe, daemon), name, {}, pipe.signal).catch((error: unknown) =>
-        log.error(`${name} did not take the stop: ${reasonOf(error)}`),
-      ),
-    );
-    last = Promise.all(calls);
-  });
-  onAbort(pipe.signal, unsubscribe);
-  return () => last;
 }

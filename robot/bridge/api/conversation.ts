@@ -21,6 +21,8 @@ import { daemonNamed, type Peer, type Pipe } from "./pipe.ts";
 const MAX_UNSENT = 1024;
 /** A move that has waited this long for its daemon is no longer what its caller wants. */
 const MAX_MOVE_WAIT_MS = 5000;
+/** A pad that keeps sending while the robot is latched must not push all else out of the audit log. */
+const AUDIT_REPEAT_MS = 10_000;
 
 /** One caller's JSON-RPC, over any transport: each line passes the gate, then goes to the bridge or a daemon. */
 export class Conversation {
@@ -30,6 +32,7 @@ export class Conversation {
   readonly #peer: Peer;
   readonly #connections: Connections;
   readonly #name = crypto.randomUUID();
+  #audited: { reason: string; atMs: number } | undefined;
   #unsent = 0;
   #answering = 0;
 
@@ -104,6 +107,7 @@ export class Conversation {
       if (now() - askedMs > MAX_MOVE_WAIT_MS) {
         this.#refuse(name, `it waited more than ${MAX_MOVE_WAIT_MS / 1000} s for the call before it`);
       }
+      this.#pipe.movesSent++;
       const session = this.#peer.identity()?.id;
       if (session) this.#pipe.teleop.moved(session);
     };
@@ -116,8 +120,12 @@ export class Conversation {
   }
 
   #audit(method: string, error: unknown): void {
+    const reason = reasonOf(error);
+    const nowMs = this.#pipe.context.now();
+    if (reason === this.#audited?.reason && nowMs - this.#audited.atMs < AUDIT_REPEAT_MS) return;
+    this.#audited = { reason, atMs: nowMs };
     const facts = { method, transport: this.#peer.transport, name: this.#peer.identity()?.name };
-    this.#pipe.context.audit("refusal", { ...facts, reason: reasonOf(error) });
+    this.#pipe.context.audit("refusal", { ...facts, reason });
   }
 
   #answer({ id }: Request, work: () => unknown): void {

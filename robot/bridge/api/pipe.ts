@@ -13,6 +13,8 @@ export interface Pipe {
   /** The standard API and the robot's own, by JSON-RPC name. */
   methods: ReadonlyMap<string, ApiMethod>;
   daemons: ReadonlyMap<string, Daemon>;
+  /** How many moving calls have been written to daemons. */
+  movesSent: number;
   setPin(pin: string): Promise<void>;
   /** Aborts when the API closes. */
   signal: AbortSignal;
