@@ -16,19 +16,20 @@ const ARCHITECTURES: Partial<Record<NodeJS.Architecture, string>> = { x64: "amd6
 /** A network that drops what it forbids must not hold up the other way to get the server. */
 const CHECKSUMS_TIMEOUT_MS = 15_000;
 
-/**
- * The path of LiveKit's server: the one that REINS_LIVEKIT_SERVER names, or that is on PATH or in the cache.
- * With none, it is fetched or built, which can take minutes and shows progress on standard error.
- */
-export async function liveKitProgram(): Promise<string> {
+const cached = (): string => cacheFolder(`livekit-${LIVEKIT_VERSION}`, NAME);
+
+/** The server that REINS_LIVEKIT_SERVER names, or that is on PATH or in the cache. */
+export function installedLiveKit(): string | undefined {
   const named = process.env.REINS_LIVEKIT_SERVER;
-  if (named) {
-    if (isProgram(named)) return resolve(named);
-    throw new Error(`REINS_LIVEKIT_SERVER names ${named}, which is no program`);
-  }
-  const program = findProgram(NAME) ?? cacheFolder(`livekit-${LIVEKIT_VERSION}`, NAME);
-  if (!isProgram(program)) await install(program);
-  return program;
+  if (named && !isProgram(named)) throw new Error(`REINS_LIVEKIT_SERVER names ${named}, which is no program`);
+  return named ? resolve(named) : (findProgram(NAME) ?? [cached()].find(isProgram));
+}
+
+/** The server's path. A missing one is fetched or built, which can take minutes and shows on standard error. */
+export async function liveKitProgram(): Promise<string> {
+  const found = installedLiveKit();
+  if (!found) await install(cached());
+  return found ?? cached();
 }
 
 /** Works in a scratch folder, so that an interrupted or a concurrent run never leaves half a program. */

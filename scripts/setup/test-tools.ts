@@ -12,10 +12,13 @@ import { hashOf, keepFresh } from "./fresh.ts";
 /** Debian's packages, each with the programs that show it or its like to be there. */
 const DEBIAN: Record<string, string[]> = {
   chromium: ["chromium", "chromium-browser", "google-chrome"],
+  cmake: ["cmake"],
   curl: ["curl"],
   ffmpeg: ["ffmpeg"],
+  "g++": ["g++"],
   git: ["git"],
   iproute2: ["ip"],
+  make: ["make"],
   nftables: ["nft"],
   openssl: ["openssl"],
   "vde-switch": ["vde_switch"],
@@ -37,19 +40,24 @@ const CONDA: Record<string, string> = {
 
 const TOOLS = cacheFolder("test-tools");
 const PYTHON = cacheFolder("test-python");
+const ROS = cacheFolder("test-ros2");
 
 /** The variables under which tests find their tools. */
 export async function testEnvironment(): Promise<NodeJS.ProcessEnv> {
   return {
-    PATH: [join(TOOLS, "bin"), process.env.PATH, "/usr/sbin", "/sbin"].join(delimiter),
+    PATH: [join(TOOLS, "bin"), process.env.PATH, join(PYTHON, "bin"), "/usr/sbin", "/sbin"].join(delimiter),
     REINS_LIVEKIT_SERVER: await liveKitProgram(),
     REINS_TEST_PYTHON: process.env.REINS_TEST_PYTHON ?? join(PYTHON, "bin", "python"),
+    REINS_TEST_ROS: process.env.REINS_TEST_ROS ?? ROS,
   };
 }
 
-export function installTestTools(): Promise<void>[] {
+export function installTestTools(): Promise<unknown>[] {
   process.env.PATH = [process.env.PATH, "/usr/sbin", "/sbin"].join(delimiter);
-  return [liveKitProgram().then(() => {}), installFromDebian(), installFromConda(), installPython()];
+  const debian = installFromDebian();
+  // A failure of Debian's packages is reported once, by its own promise.
+  const ros = debian.then(installRos, () => {});
+  return [liveKitProgram(), debian, ros, installFromConda(), installPython()];
 }
 
 async function installFromDebian(): Promise<void> {
@@ -112,5 +120,15 @@ async function installPython(): Promise<void> {
       await pip("-r", "requirements.txt");
       await pip("--no-deps", "-r", "requirements-alone.txt");
     },
+  });
+}
+
+async function installRos(): Promise<void> {
+  if (process.env.REINS_TEST_ROS) return;
+  await keepFresh({
+    doing: "installing ROS 2 for the tests",
+    stamp: join(ROS, ".stamp"),
+    fingerprint: hashOf("test/ros2/{install.sh,requirements.txt}", "test/ros2/packages/**"),
+    run: () => runProgram([join(PACKAGE_ROOT, "test", "ros2", "install.sh"), ROS]),
   });
 }

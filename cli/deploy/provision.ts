@@ -1,0 +1,71 @@
+import { createHash } from "node:crypto";
+import { isIPv6 } from "node:net";
+import { join } from "node:path";
+import { stringify } from "yaml";
+import { addKey, authFilePath } from "../../lib/access/auth-file.ts";
+import { hubSecrets, type Secrets } from "../../lib/access/secrets.ts";
+import { liveKitConfig } from "../../lib/livekit/config.ts";
+import { robotIdProblem } from "../../lib/rpc/headers.ts";
+import { readText, writeText } from "../../lib/state/file.ts";
+import { robotFolder } from "../../lib/state/folder.ts";
+
+export interface ProvisionOptions {
+  /** The address that clients are given for media. */
+  publicIp?: string;
+  /** The ranges that hold LiveKit's nodes, which TURN may then relay to although they are private. */
+  turnPeers?: string[];
+  /** The name on TURN's certificate. */
+  turnDomain?: string;
+  /** Robots to make a key for. */
+  robot?: string[];
+}
+
+const VALKEY = { address: "valkey:6379", username: "reins" };
+const TURN_PORTS = { udp: 3478, tls: 5349 };
+const HEADING = '# Written by "reins provision", which replaces it on each run.\n';
+
+/**
+ * Writes what a hub of several processes starts from, each part in a folder of its own so that a container mounts
+ * only its own. Secrets and keys are made once; settings are written again.
+ */
+export function provision(folder: string, options: ProvisionOptions): void {
+  const problem = options.robot?.map(robotIdProblem).find(Boolean);
+  if (problem) throw new Error(problem);
+  const hub = join(folder, "hub");
+  const secrets = hubSecrets(hub);
+  // Kubernetes makes its Secret from this file, so it must exist before the first key does.
+  if (readText(authFilePath(hub)) === undefined) writeText(authFilePath(hub), "");
+  writeText(join(folder, "valkey", "valkey.conf"), HEADING + valkeySettings(secrets));
+  writeText(join(folder, "livekit", "livekit.yaml"), HEADING + liveKitSettings(secrets, options));
+  for (const name of options.robot ?? []) {
+    const keyFile = join(robotFolder(folder, name), "key");
+    // A key that was removed from the hub stays removed.
+    if (readText(keyFile) === undefined)
+      writeText(keyFile, `${addKey(authFilePath(hub), { name, role: "robot" })}\n`);
+  }
+}
+
+/** Every write is flushed before it is answered: a revoked session must stay revoked after a crash. */
+function valkeySettings({ valkey }: Secrets): string {
+  const hash = createHash("sha256").update(valkey).digest("hex");
+  return `appendonly yes
+appendfsync always
+save ""
+user default off
+user ${VALKEY.username} on #${hash} ~* &* +@all -@admin
+`;
+}
+
+function liveKitSettings(
+  secrets: Secrets,
+  { publicIp, turnPeers = [], turnDomain }: ProvisionOptions,
+): string {
+  const peers = publicIp ? [...turnPeers, `${publicIp}/${isIPv6(publicIp) ? 128 : 32}`] : turnPeers;
+  const tls = turnDomain && { domain: turnDomain, tls_port: TURN_PORTS.tls };
+  const relays = peers.length > 0 || turnDomain;
+  const turn = relays ? { udp_port: TURN_PORTS.udp, allow_restricted_peer_cidrs: peers, ...tls } : undefined;
+  const config = liveKitConfig({ secrets, bind: "0.0.0.0", nodeIp: publicIp, turn });
+  // No client shares a container's loopback.
+  const rtc = { ...config.rtc, enable_loopback_candidate: false };
+  return stringify({ ...config, rtc, redis: { ...VALKEY, password: secrets.valkey } });
+}

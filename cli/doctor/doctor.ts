@@ -1,0 +1,28 @@
+import { readFileSync } from "node:fs";
+import { printEvent } from "../output.ts";
+import { checkHub } from "./hub.ts";
+import { checkMachine } from "./machine.ts";
+
+export interface DoctorOptions {
+  state: string;
+  port: number;
+  robot?: string;
+  keyFile?: string;
+  json?: boolean;
+}
+
+/** Prints each finding as it comes, and resolves with whether none was a failure. */
+export async function doctor(url: string | undefined, options: DoctorOptions): Promise<boolean> {
+  const { keyFile, robot, json } = options;
+  const key = (keyFile ? readFileSync(keyFile, "utf8") : process.env.REINS_KEY)?.trim();
+  const findings = url ? checkHub({ url, robot, key, pin: process.env.REINS_PIN }) : checkMachine(options);
+  let healthy = true;
+  for await (const finding of findings) {
+    const { status, check, detail } = finding;
+    healthy &&= status !== "fail";
+    if (json) printEvent("check", finding);
+    // Part of a detail comes from the hub, and must not drive the terminal.
+    else process.stdout.write(`${status.padEnd(6)}${check.padEnd(12)}${detail.replace(/\p{Cc}+/gu, " ")}\n`);
+  }
+  return healthy;
+}

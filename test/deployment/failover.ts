@@ -1,0 +1,134 @@
+/** Kills parts of a hub with two of everything, while one person turns the robot left and another wants to turn it right. */
+import { SERVICE_NAMES } from "../../lib/hub/service.ts";
+import { startBrowser } from "../support/browser.ts";
+import { eventually } from "../support/eventually.ts";
+import { owned } from "../support/process.ts";
+import { upInNamespaces } from "./namespaces.ts";
+import { simOf } from "./operator.ts";
+
+export const REPLICATED = [...SERVICE_NAMES, "livekit"];
+
+/** A pause in a stream of 15 or 20 Hz that is longer than this is an outage. */
+const GAP_MS = 500;
+
+/** Runs in the page, on the web SDK that the hub serves. */
+async function startOperators(pin) {
+  const { connect } = await import("/reins.js");
+  const driver = await connect({ url: "/", pin, name: "Left" });
+  const rival = await connect({ url: "/", pin, name: "Right", rtc: false });
+  const box = Object.assign(document.createElement("div"), { style: "width: 320px; height: 180px" });
+  document.body.append(box);
+  const view = driver.media.attach(box);
+  const arrivals = { channel: [], video: [], webrtc: [] };
+  driver.channels.subscribe("odom", () => arrivals.channel.push(performance.now()));
+  let shown;
+  setInterval(() => {
+    const captureMs = driver.media.shown()?.captureMs;
+    if (captureMs === undefined || captureMs === shown) return;
+    shown = captureMs;
+    arrivals.video.push(performance.now());
+    if (view.state.get().via === "webrtc") arrivals.webrtc.push(performance.now());
+  }, 20);
+  const contest = () =>
+    rival.drive.take({ blind: true }).then(
+      () => rival.drive.set({ wz: -0.2 }),
+      () => {},
+    );
+  let contesting;
+  Object.assign(window, {
+    arrivals,
+    async turnLeft() {
+      clearInterval(contesting);
+      rival.drive.set({});
+      rival.drive.release();
+      if (driver.drive.control.get().state !== "driving") await driver.drive.take();
+      driver.drive.set({});
+      await new Promise((resolve) => setTimeout(resolve, 150));
+      driver.drive.set({ wz: 0.2 });
+    },
+    contest: () =>
+      (contesting = setInterval(() => rival.drive.control.get().state === "none" && contest(), 200)),
+  });
+}
+
+/** What is wrong with the outputs of a time in which the first driver did nothing new. */
+function violationsIn(outputs) {
+  const firstStop = outputs.findIndex(({ wz, cause }) => wz === 0 && cause !== "watchdog");
+  const resumed = firstStop >= 0 && outputs.slice(firstStop).some(({ wz }) => wz > 0);
+  const swapped = outputs.some(({ wz }, index) => wz * outputs[index - 1]?.wz < 0);
+  return [
+    ...(resumed ? ["it moved again by itself"] : []),
+    ...(swapped ? ["two drivers, with no zero between"] : []),
+  ];
+}
+
+/** The first replica of each service carries the robot and its viewers, since the second starts after they are in. */
+export async function startFailover() {
+  await using stack = new AsyncDisposableStack();
+  const deployment = stack.use(
+    await upInNamespaces({
+      files: ["test/deployment/small-sim.yaml", "test/deployment/replicas.yaml"],
+      profiles: ["tls"],
+      env: { REINS_DOMAIN: "hub.internal" },
+    }),
+  );
+  const { containers, address } = deployment;
+  const sim = simOf(deployment);
+  const pin = await sim.pin();
+  const browser = stack.use(
+    await startBrowser({ args: [`--host-resolver-rules=MAP hub.internal ${address}`] }),
+  );
+  const page = await eventually(() =>
+    browser.open("https://hub.internal/healthz", { ignoreHTTPSErrors: true }),
+  );
+  await page.evaluate(startOperators, pin);
+
+  /** For each stream, how long after `sinceMs` its last outage ended, once all have flowed for `steadyMs`. */
+  const recovery = (sinceMs, steadyMs) =>
+    eventually(async () => {
+      const { now, arrivals } = await page.evaluate((sinceMs) => {
+        const since = Object.entries(arrivals).map(([name, times]) => [
+          name,
+          times.filter((time) => time > sinceMs),
+        ]);
+        return { now: performance.now(), arrivals: since };
+      }, sinceMs);
+      const backMs = arrivals.map(([name, times]) => {
+        const back =
+          [...times, now].findLast((time, index) => time - (times[index - 1] ?? sinceMs) > GAP_MS) ?? sinceMs;
+        if (now - back < steadyMs) throw new Error(`${name} has not come back`);
+        return [name, Math.round(back - sinceMs)];
+      });
+      return Object.fromEntries(backMs);
+    }, 60_000);
+
+  const turnLeft = () =>
+    eventually(async () => {
+      const before = sim.outputs().length;
+      await page.evaluate(() => turnLeft());
+      await eventually(() => {
+        if (!(sim.outputs().slice(before).at(-1)?.wz > 0))
+          throw new Error("the driver cannot move the robot");
+      }, 1000);
+    }, 60_000);
+
+  /** Starts a second replica. */
+  const double = async (name) => (await deployment.addReplica(name)).healthy();
+
+  /** Kills the older replica for good; Valkey, of which there is one, restarts. It resolves once the robot drives again. */
+  async function kill(name, steadyMs) {
+    await turnLeft();
+    const before = sim.outputs().length - 1;
+    const killedMs = await page.evaluate(() => (contest(), performance.now()));
+    if (name === "valkey") await containers.valkey[0].crash();
+    else await containers[name].shift().crash({ restart: false });
+    const backMs = await recovery(killedMs, steadyMs);
+    const outputs = sim.outputs().slice(before);
+    await turnLeft();
+    return { backMs, stopped: outputs.some(({ wz }) => wz === 0), violations: violationsIn(outputs) };
+  }
+
+  await recovery(0, 1000);
+  const parts = stack.move();
+  return owned({ deployment, double, kill }, () => parts.disposeAsync());
+}

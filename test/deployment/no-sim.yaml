@@ -1,0 +1,3 @@
+# The robot is elsewhere.
+services:
+  sim: { scale: 0 }
