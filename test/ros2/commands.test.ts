@@ -1,10 +1,8 @@
 import { beforeAll, expect, test } from "@jest/globals";
-import { openRos2Motors } from "../../robot/adapters/ros2/motors.ts";
 import { isOffered, openPage } from "../channels/pages.ts";
-import { defer, testSignal } from "../support/cleanup.ts";
 import { eventually } from "../support/eventually.ts";
 import { startRig } from "../support/rig.ts";
-import { keptLog, openAdapter, sourceRos, startNode } from "./ros.ts";
+import { openAdapter, sourceRos, startNode } from "./ros.ts";
 
 const DOCK = "rover_msgs/action/Dock";
 
@@ -20,12 +18,14 @@ beforeAll(async () => {
 async function input(name, settings = {}, address = `/${name}`) {
   adapter.tx(rig.robot, name, address, { publish: "shared", maxHz: 1000, ...settings });
   await isOffered(rig, name);
-  return async function send(value, tries = 10) {
-    return page.channels.publish(name, value).catch((error) => {
-      if (tries > 0 && /nobody listens|ROS has no|is starting/.test(error.message))
-        return send(value, tries - 1);
-      throw error;
-    });
+  const attempt = (value) =>
+    page.channels.publish(name, value).then(
+      (result) => ({ result }),
+      (error) => (/nobody listens|ROS has no/.test(error.message) ? Promise.reject(error) : { error }),
+    );
+  return async (value) => {
+    const { result, error } = await eventually(() => attempt(value));
+    return error ? Promise.reject(error) : result;
   };
 }
 
@@ -106,19 +106,24 @@ test("the cancel end cancels every goal of its action, such as a clicked one", a
   await eventually(() => expect(ros.heard("/navigate cancelled")).toHaveLength(2));
 });
 
-test("a publish with nobody at the other end is refused, and so is one to the drive topic", async () => {
-  await ros.subscribe("/cmd_vel", "geometry_msgs/Twist");
-  const motors = await openRos2Motors("/cmd_vel", {
-    log: keptLog(),
-    signal: testSignal(),
-    watchdogMs: 300,
-    warn() {},
-  });
-  defer(() => motors.close());
-  const [lost, sneak] = [await input("void"), await input("sneak", {}, "cmd_vel")];
-  await expect(lost(true, 0)).rejects.toThrow("ROS has no subscriber, service or action at /void");
-  await expect(sneak({ linear: { x: 1 } })).rejects.toThrow("/cmd_vel is the drive output");
-  expect(ros.heard("/cmd_vel")).toEqual([]);
+test("a publish with nobody at the other end is refused", async () => {
+  await input("void");
+  await expect(page.channels.publish("void", true)).rejects.toThrow(
+    "ROS has no subscriber, service or action at /void",
+  );
+});
+
+test("a late subscriber gets a kept setting, but never a kept command that moves the robot", async () => {
+  const names = ["kept_goal", "kept_setting"];
+  for (const name of names) await ros.subscribe(`/${name}`, "std_msgs/Int32", { durable: true });
+  await ros.subscribe("/kept_goal", "std_msgs/Int32");
+  for (const name of names) await (await input(name, { moves: name === "kept_goal" }))(7);
+  for (const name of names) await ros.hears(`/${name}`, { data: 7 });
+  await ros.clear();
+  const before = ros.heard("/kept_setting").length;
+  for (const name of names) await ros.subscribe(`/${name}`, "std_msgs/Int32", { durable: true });
+  await eventually(() => expect(ros.heard("/kept_setting").length).toBeGreaterThan(before));
+  expect(ros.heard("/kept_goal")).toEqual([{ data: 7 }]);
 });
 
 test("a flag reaches late subscribers, volatile ones too while it is set", async () => {

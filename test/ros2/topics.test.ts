@@ -2,7 +2,7 @@ import { beforeAll, expect, test } from "@jest/globals";
 import sharp from "sharp";
 import { listen, openPage } from "../channels/pages.ts";
 import { eventually } from "../support/eventually.ts";
-import { descendants, signal } from "../support/process.ts";
+import { descendants, output, signal } from "../support/process.ts";
 import { startRig } from "../support/rig.ts";
 import { bytes, openAdapter, sourceRos, startNode, turned } from "./ros.ts";
 
@@ -145,37 +145,61 @@ test("pose, scan, path and cloud arrive in the map's frame from their first fram
   await ros.hears("/rover/tf subscribers", 0);
 });
 
-test("raw and compressed images are cameras: padded bgr8 is straight, with red as red", async () => {
-  const [width, height, step] = [410, 32, 1248];
-  const rows = Buffer.alloc(step * height);
-  for (let y = 0; y < height; y++)
-    for (let x = 0; x < width; x++) rows[y * step + x * 3 + (x < 200 ? 2 : 0)] = 255;
-  await ros.publish(
-    "/raw",
-    "sensor_msgs/Image",
-    { width, height, step, encoding: "bgr8", data: bytes(rows) },
-    OFTEN,
-  );
-  const jpeg = await sharp({ create: { width: 64, height: 48, channels: 3, background: "#0f0" } })
-    .jpeg()
-    .toBuffer();
-  await ros.publish(
-    "/packed",
-    "sensor_msgs/CompressedImage",
-    { format: "rgb8; jpeg compressed bgr8", data: bytes(jpeg) },
-    OFTEN,
-  );
-  for (const name of ["raw", "packed"]) adapter.camera(rig.robot, name, `/${name}`, {});
-  const colourAt = async (picture, left, top) => {
-    const pixel = await sharp(picture).extract({ left, top, width: 1, height: 1 }).raw().toBuffer();
-    return [...pixel].map((level) => Math.round(level / 255));
-  };
-  const [raw, packed] = await Promise.all([firstValue("raw"), firstValue("packed")]);
-  expect([await colourAt(raw, 180, 30), await colourAt(raw, 220, 30), await colourAt(packed, 5, 5)]).toEqual([
-    [1, 0, 0],
-    [0, 0, 1],
-    [0, 1, 0],
-  ]);
+const RED_AND_BLUE = ["100", "001"];
+const floats = (value) => [...Buffer.from(Float32Array.of(value).buffer)];
+
+/** Publishes a picture, and gives the colours that a viewer sees near its bottom left and right, as on or off. */
+async function seenAs(type, message) {
+  const name = `camera_${ros.reports.length}`;
+  await ros.publish(`/${name}`, `sensor_msgs/${type}`, message, { hz: 10 });
+  adapter.camera(rig.robot, name, `/${name}`, {});
+  const { data, info } = await sharp(await firstValue(name))
+    .raw()
+    .toBuffer({ resolveWithObject: true });
+  return [0.25, 0.75].map((across) => {
+    const at = ((info.height - 2) * info.width + Math.round(across * info.width)) * 3;
+    return [...data.subarray(at, at + 3)].map((level) => Number(level > 127)).join("");
+  });
+}
+
+function halves(encoding, width, step, left, right) {
+  const row = Buffer.alloc(step)
+    .fill(Buffer.from(left))
+    .fill(Buffer.from(right), Math.floor(step / 24) * 12);
+  return { width, height: 33, step, encoding, data: bytes(Buffer.concat(Array(33).fill(row))) };
+}
+
+test.each([
+  ["bgr8", 410, 1248, [0, 0, 255], [255, 0, 0]],
+  ["rgb8", 641, 1923, [255, 0, 0], [0, 0, 255]],
+  ["yuv422", 848, 1696, [90, 81, 240, 81], [240, 41, 110, 41]],
+  ["uyvy", 64, 128, [90, 81, 240, 81], [240, 41, 110, 41]],
+  ["yuv422_yuy2", 64, 128, [81, 90, 81, 240], [41, 240, 41, 110]],
+  ["yuyv", 64, 128, [81, 90, 81, 240], [41, 240, 41, 110]],
+])("an image in %s, %d wide with a step of %d, is straight, with red as red", async (...image) => {
+  expect(await seenAs("Image", halves(...image))).toEqual(RED_AND_BLUE);
+});
+
+test.each([
+  ["16UC1", 128, [0xe8, 0x03], [0, 0]],
+  ["32FC1", 256, floats(1), floats(NaN)],
+])(
+  "a depth image in %s is visible, and empty where it has no reading",
+  async (encoding, step, valid, invalid) => {
+    const [left, right] = await seenAs("Image", halves(encoding, 64, step, valid, invalid));
+    expect([left, right]).toEqual([expect.stringContaining("1"), "000"]);
+  },
+);
+
+test.each([
+  ["jpg", "mjpeg"],
+  ["rgb8; jpeg compressed bgr8", "mjpeg"],
+  ["h264", "h264"],
+])("a compressed image whose format says %j plays", async (format, muxer) => {
+  const graph = "color=red:32x48[a];color=blue:32x48[b];[a][b]hstack";
+  const command = ["ffmpeg", "-filter_complex", graph, "-frames:v", "1", "-bf", "0", "-f", muxer, "-"];
+  const data = bytes(await output(command, { encoding: "buffer" }));
+  expect(await seenAs("CompressedImage", { format, data })).toEqual(RED_AND_BLUE);
 });
 
 test("a pattern exposes each topic that matches, but none that is hidden or has an entry of its own", async () => {

@@ -33,7 +33,7 @@ export async function openRos2Adapter(context: AdapterContext, options: Ros2Opti
   return {
     camera: (robot, name, address, camera) => incoming.camera(robot, name, named(address), camera),
     rx(robot, name, address, settings) {
-      if (address.includes("*")) incoming.pattern(robot, named(address), settings);
+      if (address.includes("*")) incoming.pattern(robot, named(address), typed(settings));
       else incoming.channel(robot, name, named(address), typed(settings));
     },
     tx: (robot, name, address, settings) =>

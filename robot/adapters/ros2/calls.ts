@@ -1,8 +1,8 @@
 import { pause } from "../../../lib/async/lifetime.ts";
 import type { Relay } from "./relay.ts";
 
-/** A new client or publisher needs a moment to find the other end. */
-const MATCH_LIMIT_MS = 2000;
+/** A new client or publisher must find the other end, which can take Fast DDS one period of three seconds. */
+const MATCH_LIMIT_MS = 3500;
 const MATCH_POLL_MS = 20;
 const CANCEL_TYPE = "action_msgs/srv/CancelGoal";
 

@@ -6,7 +6,9 @@ import { isHidden } from "./names.ts";
 import type { Ros2Options } from "./options.ts";
 import { type Graph, Relay } from "./relay.ts";
 
-/** Discovery is taken as done when the graph has not changed for one such wait. */
+/** Fast DDS repeats what a newcomer has missed only every three seconds, so a quiet graph means nothing before. */
+const LISTEN_MS = 3500;
+/** After that, discovery is taken as done when the graph has not changed for one such wait. */
 const QUIET_MS = 1500;
 const MAX_WAITS = 6;
 const TWIST = /^geometry_msgs\/msg\/Twist(Stamped)?$/;
@@ -17,6 +19,7 @@ export async function discoverRos2(options: Ros2Options = {}): Promise<string> {
   const relay = new Relay({ log: createLog("ros2"), signal: life.signal }, options);
   try {
     await relay.started;
+    await pause(LISTEN_MS, life.signal);
     let graph: Graph | undefined;
     for (let waits = 0; waits < MAX_WAITS && graph !== relay.graph.get(); waits++) {
       graph = relay.graph.get();

@@ -15,7 +15,7 @@ const DEPTH = { latest: 2, reliable: 1000, video: 60 };
 /** Each of these replaces the one before, and may be large. */
 const SNAPSHOTS = /\/(PointCloud2|OccupancyGrid|LaserScan)$/;
 /** Discovery is over by then. */
-const MISSING_AFTER_MS = 5000;
+const MISSING_AFTER_MS = 10_000;
 
 /** Topics, as the robot's cameras and channels. */
 export class Incoming {
@@ -111,6 +111,7 @@ export class Incoming {
     const look = (graph: Graph | undefined): void => {
       for (const [topic, [type = ""]] of Object.entries(graph?.topics ?? {})) {
         if (this.#taken.has(topic) || isHidden(topic) || !matching.test(topic)) continue;
+        if (settings.type && type !== settings.type) continue;
         this.#taken.add(topic);
         try {
           if (!pictureReader(type)) this.channel(robot, topic, topic, settings);

@@ -11,8 +11,6 @@ import { placeMessage, valueMessage } from "./values.ts";
 const DEPTH = 100;
 const STOPS = ["stop", "emergency_stop"];
 const SEND_GOAL = "/_action/send_goal";
-/** The name of drive.py's node starts so. */
-const DRIVE_NODE = "reins_drive";
 
 type Target = { kind: "topic"; type: string; durable: boolean } | ({ kind: "service" | "action" } & Service);
 
@@ -57,15 +55,16 @@ export class Outgoing {
       return { target, publisher: await relay.open("advertise", order, life) };
     };
     relay.watch(topic, signal);
-    relay.whenever(
-      `channel "${name}"`,
-      signal,
-      (graph) => this.#find(graph) ?? null,
-      (target, life) => {
-        this.#open = target ? open(target, life) : undefined;
-        return this.#open;
-      },
-    );
+    // A publisher outlasts its subscribers, and so does what it has kept for the next one.
+    let last: Target | undefined;
+    const pick = (graph: Graph): Target | undefined => {
+      last = this.#find(graph) ?? last;
+      return last;
+    };
+    relay.whenever(`channel "${name}"`, signal, pick, (target, life) => {
+      this.#open = open(target, life);
+      return this.#open;
+    });
 
     let epoch = robot.drive.state.get()?.epoch;
     follow(robot.drive.state, signal, (state) => {
@@ -89,17 +88,15 @@ export class Outgoing {
     if (service) return { kind: "service", service: address, type: service };
     const subscribers = endpoints[address]?.subscribers ?? [];
     const type = given?.includes("/msg/") ? given : subscribers[0]?.type;
-    return type ? { kind: "topic", type, durable: subscribers.some(({ durable }) => durable) } : undefined;
+    // A kept goal would set off a node that starts later, even under the emergency stop.
+    const durable = !this.#settings.moves && subscribers.some((each) => each.durable);
+    return type ? { kind: "topic", type, durable } : undefined;
   }
 
   async #send(value: unknown): Promise<unknown> {
     const [relay, address, stops] = [this.#relay, this.#address, this.#stops];
-    await matches(async () => this.#open, this.#signal);
     const { target, publisher } = (await this.#open) ?? {};
     if (!target) throw new Error(`ROS has no subscriber, service or action at ${address}`);
-    if (relay.graph.get()?.endpoints[address]?.publishers.some(({ node }) => node.startsWith(DRIVE_NODE))) {
-      throw new Error(`${address} is the drive output, which only teleop may reach`);
-    }
     const listens = async (): Promise<unknown> =>
       target.kind === "topic"
         ? (await relay.ask<{ count: number }>("matched", { publisher })).count

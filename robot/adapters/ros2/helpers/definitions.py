@@ -48,9 +48,10 @@ def _fields(message_class: Any, held: dict[str, str]) -> str:
             item, suffix = slot.value_type, "[]"
 
         if isinstance(item, idl.NamespacedType):
-            type_name = f"{item.namespaces[0]}/{item.name}"
+            package, kind, base = item.namespaced_name()
+            type_name = f"{package}/{base}"
             if type_name not in held:
-                held[type_name] = _fields(class_of("/".join(item.namespaced_name())), held)
+                held[type_name] = _fields(class_of(f"{package}/{kind}/{base}"), held)
             lines.append(f"{type_name}{suffix} {name}")
         else:
             lines.append(f"{_plain_name(item)}{suffix} {name} {_default(value, bool(suffix))}".rstrip())

@@ -1,0 +1,47 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "@jest/globals";
+import { parse, stringify } from "yaml";
+import { workerOf } from "../robots/conformance.ts";
+import { onLan, seeVideo, signIn, startBrowser } from "../support/browser.ts";
+import { tempFolder } from "../support/cleanup.ts";
+import { runReins, startReins } from "../support/command.ts";
+import { eventually } from "../support/eventually.ts";
+import { signal } from "../support/process.ts";
+import { sourceRos } from "./ros.ts";
+import { startRover } from "./rover.ts";
+
+test("with the file that reins init writes, a ROS 2 node is seen and driven from Chromium, and gets its zero when the bridge is killed", async () => {
+  sourceRos(15, { stockDiscovery: true });
+  const [ros, browser] = await Promise.all([startRover(), startBrowser()]);
+  const path = join(tempFolder(), "robot.yaml");
+  expect(await runReins(["init", path])).toMatchObject({ code: 0 });
+  const file = parse(readFileSync(path, "utf8"));
+  expect(file).toMatchObject({
+    cameras: { rover_camera_image_raw: { from: "ros2:/rover/camera/image_raw" } },
+    channels: {
+      odom: { from: "ros2:/rover/odom" },
+      global_costmap: { from: "ros2:/rover/map" },
+      goal: { moves: true },
+    },
+    drive: { to: "ros2:/rover/cmd_vel", cancel: "ros2:/rover/navigate_to_pose" },
+  });
+  // Limits that a loaded machine does not trip.
+  Object.assign(file.drive, { watchdog_ms: 3000, max_age_ms: 10_000, max_video_age_ms: 10_000 });
+  writeFileSync(path, stringify(file));
+
+  const reins = await startReins(["run", path]);
+  const page = await browser.open(onLan(reins.url));
+  await signIn(page, reins.pin);
+  await seeVideo(page);
+  await page.getByRole("button", { name: "Take control" }).click();
+  await page.locator("body[data-control=driving]").waitFor();
+  await eventually(async () => {
+    await page.keyboard.up("w");
+    await page.keyboard.down("w");
+    await eventually(() => expect(ros.heard("/rover/cmd_vel").at(-1).twist.linear.x).toBe(0.3), 2000);
+  });
+  signal(workerOf(reins), "SIGKILL");
+  await ros.hears("/rover/cmd_vel", { twist: { linear: { x: 0 } } });
+  expect(page.errors).toEqual([]);
+});
