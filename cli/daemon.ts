@@ -21,6 +21,8 @@ export interface DaemonOptions {
   config: unknown;
   /** As the bridge's option of that name: it decides whether the ready line has a PIN for another hub. */
   pin?: "local" | "everywhere";
+  /** What the black box keeps beside the drive, if --record asks for one. */
+  record?: { channels?: string[]; maxMb?: number };
   /** Left out for a robot that cannot be driven. */
   drive?: Partial<DriveSettings> & {
     /** Opens the motors here. Without it, each output is echoed to the working process. */
@@ -38,7 +40,8 @@ export interface MotorContext {
 /** Runs a robot until Ctrl-C, or until its bridge closes. It rejects with an error that a restart cannot mend. */
 export async function runDaemon(flags: RobotFlags, options: DaemonOptions): Promise<void> {
   const { id, entry, config } = options;
-  const { state, wait, record } = flags;
+  const { state, wait } = flags;
+  const record = flags.record ? { ...options.record, folder: flags.record } : undefined;
   const problem = robotIdProblem(id);
   if (problem) throw new Error(problem);
   const { serve, remote } = hubsOf(flags);

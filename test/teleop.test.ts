@@ -100,8 +100,8 @@ describe("the lease", () => {
   test("ends with its session", async () => {
     const rig = await setUp();
     await rig.driving(rig.as(await rig.signIn("Ada")));
-    const { sessionId: id } = rig.robot.drive.state.get().driver;
-    await rig.client(AuthService, rig.keys.admin).endSession({ id });
+    const { sessionId } = rig.robot.drive.state.get().driver;
+    await rig.client(AuthService, rig.keys.admin).endSession({ sessionId });
     await rig.last({ vx: 0 });
     expect(rig.robot.drive.state.get().driver).toBeUndefined();
   });

@@ -24,8 +24,3 @@ export const MOVE_SILENCE_MS = 1000;
 /** A command fits one lossy packet. */
 export const MAX_COMMAND_BYTES = 1200;
 export const MAX_STREAM_VALUES = 64;
-
-/** The oldest picture that a driver may steer by, for a camera of this rate. */
-export function videoLimitMs(maxVideoAgeMs: number, cameraHz: number): number {
-  return Math.max(maxVideoAgeMs, 3000 / cameraHz);
-}

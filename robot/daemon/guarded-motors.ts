@@ -6,8 +6,8 @@ import type { DriveSettings } from "../safety/settings.ts";
 
 /** The motors behind their guard, in the supervising process. */
 export class GuardedMotors {
-  /** The guard had to stop the robot, and the working process has written nothing since. */
-  tripped = false;
+  /** The zero that the guard had to send by itself, until the working process writes again. */
+  ownZero: Output | undefined;
   readonly #guard: MotorGuard;
   readonly #writer: MotorWriter;
   #timer: NodeJS.Timeout | undefined;
@@ -20,13 +20,13 @@ export class GuardedMotors {
 
   pass(output: Output, sentMs: number): void {
     if (this.#closed) return;
-    this.tripped = false;
+    this.ownZero = undefined;
     this.#write(this.#guard.pass(output, sentMs, monotonicMs()));
   }
 
   /** Sends the zero if the robot moves. */
   halt(cause: string): void {
-    this.#write(this.#guard.halt(cause));
+    this.#intervene(this.#guard.halt(cause));
   }
 
   /** The zero has been written by the time this returns its promise. */
@@ -44,9 +44,10 @@ export class GuardedMotors {
       this.#timer = setTimeout(this.#tick, Math.max(1, deadlineMs - monotonicMs()));
   }
 
-  readonly #tick = (): void => {
-    const zero = this.#guard.tick(monotonicMs());
-    this.tripped = zero !== undefined;
+  #intervene(zero: Output | undefined): void {
+    this.ownZero = zero ?? this.ownZero;
     this.#write(zero);
-  };
+  }
+
+  readonly #tick = (): void => this.#intervene(this.#guard.tick(monotonicMs()));
 }

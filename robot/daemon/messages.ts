@@ -9,8 +9,10 @@ export const ALIVE_MS = 500;
 export interface WorkOrder {
   config: unknown;
   placement: Omit<Placement, "log">;
-  record: string | undefined;
+  record: { folder: string; channels?: string[]; maxMb?: number } | undefined;
   drive: DriveSettings | undefined;
+  /** The zero that the supervisor sent in place of the last working process, for the black box. */
+  missed?: Output;
 }
 
 export type ToWorker =

@@ -58,7 +58,7 @@ export class Supervisor {
   }
 
   async #runOnce(): Promise<string> {
-    const { entry, motors, log } = this.#options;
+    const { entry, order, motors, log } = this.#options;
     // In a group of its own, Ctrl-C does not reach it ahead of the zero, and its children can be ended with it.
     const child = fork(entry, { execArgv: [], detached: true, stdio: ["ignore", 2, 2, "ipc"] });
     const running = new AbortController();
@@ -74,7 +74,7 @@ export class Supervisor {
     });
     every(ALIVE_MS, running.signal, () => {
       quietMs += ALIVE_MS;
-      if (quietMs <= FROZEN_MS[motors?.tripped ? "moving" : ready ? "resting" : "starting"]) return;
+      if (quietMs <= FROZEN_MS[motors?.ownZero ? "moving" : ready ? "resting" : "starting"]) return;
       kill();
       log.error("the bridge's process is frozen");
     });
@@ -90,7 +90,8 @@ export class Supervisor {
     running.abort();
     this.#child = undefined;
     motors?.halt("bridge_ended");
-    if (motors) motors.tripped = false;
+    order.missed = motors?.ownZero;
+    if (motors) motors.ownZero = undefined;
     killGroup(child);
     return end;
   }

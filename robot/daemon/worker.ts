@@ -17,8 +17,6 @@ export interface Worker<Config> {
   config: Config;
   /** Spread it into the bridge's options. */
   placement: Placement;
-  /** The folder for the black box, if one was asked for. */
-  record: string | undefined;
   /** The bridge's `drive` option, which writes through the supervisor. Undefined on a robot with no drive. */
   drive: DriveOptions | undefined;
   log: Log;
@@ -32,7 +30,7 @@ export interface Worker<Config> {
   defer(action: () => void | Promise<void>): void;
 }
 
-type Running = Pick<Robot, "url" | "pin" | "drive" | "ready" | "closed" | "close">;
+type Running = Omit<Robot, "channels" | "cameras">;
 
 /**
  * The whole life of a working process: `start` returns the robot of `startBridge`. An error from it
@@ -77,11 +75,10 @@ export async function runWorker<Config>(start: (worker: Worker<Config>) => Promi
   void tell({ kind: "listening" });
 
   const work = async (): Promise<void> => {
-    const { config, placement, record, drive } = await ordered.promise;
+    const { config, placement, record, drive, missed } = await ordered.promise;
     const robot = await start({
       config: config as Config,
       placement: { ...placement, log },
-      record,
       drive: drive && { ...drive, write },
       log,
       signal: life.signal,
@@ -93,7 +90,11 @@ export async function runWorker<Config>(start: (worker: Worker<Config>) => Promi
       },
       defer: (action) => cleanup.defer(action),
     });
+    let box: { close(): Promise<void> } | undefined;
+    cleanup.defer(() => box?.close());
     cleanup.defer(() => robot.close().finally(() => life.abort()));
+    if (record) box = await (await import("../record/record.ts")).record(robot, { ...record, log });
+    if (missed) robot.drive.events.emit("output", missed);
     follow(warning, life.signal, (text) => robot.drive.warn(text));
     robot.ready.then(() => tell({ kind: "ready", url: robot.url, pin: robot.pin })).catch(() => {});
     await robot.closed;

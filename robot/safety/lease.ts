@@ -126,6 +126,8 @@ export class Lease {
 
 /** Why the holder has to give way without being asked, if it has to. */
 function lossTo({ caller, contest }: Acquire, holder: Tenure, nowMs: number): Cause | undefined {
+  // A page's new call can overtake the end of its old one.
+  if (caller.sfu !== undefined && caller.sfu === holder.caller.sfu) return cause("released");
   if (contest === "take") return cause("taken", caller.name);
   if (!holder.steering && holder.caller.session === caller.session) return cause("move_replaced");
   return nowMs - holder.movedMs >= IDLE_MS ? cause("idle", caller.name) : undefined;

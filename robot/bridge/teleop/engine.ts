@@ -7,7 +7,7 @@ import type { Twist } from "../../safety/twist.ts";
 import type { BridgeContext } from "../context.ts";
 import { MotorWriter } from "./motors.ts";
 import type { Driving, TeleopOptions } from "./options.ts";
-import { firstGeneration, readLatch, writeLatch } from "./stored.ts";
+import { beginRun, readLatch, writeLatch } from "./stored.ts";
 import { stateOf } from "./wire.ts";
 
 /** How late the watchdog can be on an idle event loop. Nothing ticks while nobody has control. */
@@ -44,7 +44,7 @@ export class Engine {
     this.#context = context;
     this.#options = options;
     this.#writer = motors && new MotorWriter(motors, log, (warning) => this.warn("writer", warning));
-    const stored = { generation: firstGeneration(folder, log), latchedBy: readLatch(folder, log) };
+    const stored = { generation: beginRun(folder, log), latchedBy: readLatch(folder, log) };
     this.#core = new SafetyCore({ settings, streams: Object.keys(streams), ...stored });
     this.#show();
   }

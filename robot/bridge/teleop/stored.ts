@@ -4,6 +4,7 @@ import { z } from "zod";
 import type { Log } from "../../../lib/log/log.ts";
 import { reasonOf } from "../../../lib/rpc/redial.ts";
 import { readJson, writeJson } from "../../../lib/state/file.ts";
+import { firstGeneration, nextRun } from "../../safety/generation.ts";
 
 const LatchFile = z.object({ version: z.literal(1), latched_by: z.string().nullable() });
 const RunFile = z.object({ version: z.literal(1), run: z.uint32() });
@@ -22,11 +23,8 @@ export function writeLatch(folder: string, by: string | undefined): void {
   writeJson(join(folder, "latch.json"), { version: 1, latched_by: by ?? null });
 }
 
-/**
- * A generation above all of earlier runs: its upper half counts runs. The wall clock carries that
- * count over a lost file, and the file carries it over a wall clock that has gone back.
- */
-export function firstGeneration(folder: string, log: Log): bigint {
+/** Counts this run, and returns a generation above all of earlier runs. */
+export function beginRun(folder: string, log: Log): bigint {
   const path = join(folder, "generation.json");
   let last = 0;
   try {
@@ -34,8 +32,7 @@ export function firstGeneration(folder: string, log: Log): bigint {
   } catch (error) {
     log.warn(`generations go by the wall clock this once: ${reasonOf(error)}`);
   }
-  // Capped, so that a clock that is centuries off leaves room to count.
-  const run = Math.max(last + 1, Math.min(Math.floor(Date.now() / 1000), 4e9));
+  const run = nextRun(last, Date.now());
   writeJson(path, { version: 1, run });
-  return BigInt(run) << 32n;
+  return firstGeneration(run);
 }

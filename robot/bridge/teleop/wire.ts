@@ -1,6 +1,5 @@
 /** Between the messages of drive.proto and the safety core's own types. */
 import { create } from "@bufbuild/protobuf";
-import { videoLimitMs } from "../../../lib/drive/protocol.ts";
 import type { Camera } from "../../../lib/gen/reins/v1/camera_pb.ts";
 import {
   type DriveState,
@@ -20,7 +19,8 @@ export function commandOf(wire: WireCommand, cameras: Camera[], maxVideoAgeMs: n
   const { generation, sequence, epoch, echoMs, frameCaptureMs: captureMs, action } = wire;
   if (action.case === undefined) return undefined;
   const camera = wire.camera ? cameras.find(({ name }) => name === wire.camera) : cameras[0];
-  const limitMs = camera && videoLimitMs(maxVideoAgeMs, camera.maxHz);
+  // A slow camera gets three of its frame intervals.
+  const limitMs = camera && Math.max(maxVideoAgeMs, 3000 / (camera.hz || camera.maxHz));
   return {
     generation,
     sequence,

@@ -1,0 +1,70 @@
+/** Planted bugs: each changes what the core sees or does as one missing line in it would. */
+
+const inCommands = (change) => ({
+  before: (event, core, now) =>
+    event.kind === "command" ? { ...event, command: { ...event.command, ...change(core, now) } } : event,
+});
+const inOutputs = (change) => ({
+  after: (effects) => effects.flatMap((effect) => (effect.kind === "output" ? change(effect) : effect)),
+});
+let arrivals = 0;
+
+/** For each: the bug, and the violation that the checker should name. */
+export const BUGS = {
+  "a command's age is not checked": [inCommands((_core, now) => ({ echoMs: now })), /stale command/],
+  "a command's epoch is not checked": [
+    inCommands((core) => ({ epoch: core.state.epoch })),
+    /last stop|no neutral/,
+  ],
+  "a command's order is not checked": [inCommands(() => ({ sequence: ++arrivals })), /out of order/],
+  "the picture is not checked": [
+    inCommands((_core, captureMs) => ({ picture: { captureMs, limitMs: 700 } })),
+    /picture/,
+  ],
+  "the sender is not checked": [
+    {
+      before: (event, core) => (event.kind === "command" ? { ...event, from: core.state.driver?.id } : event),
+    },
+    /another than the holder/,
+  ],
+  "the lease never expires": [
+    {
+      before: (event, core) =>
+        event.kind === "tick" ? { kind: "heartbeat", id: core.state.driver?.id ?? "" } : event,
+    },
+    /dead lease|ran on/,
+  ],
+  "a move's age is not checked": [
+    {
+      before: (event, _core, now) => (event.kind === "move" ? { ...event, echoMs: now, waitedMs: 0 } : event),
+    },
+    /stale or overlong/,
+  ],
+  "the watchdog goes quiet without a zero": [
+    inOutputs((output) => (output.cause === "watchdog" ? [] : output)),
+    /watchdog is late/,
+  ],
+  "the pad takes over without a zero": [
+    inOutputs((output) =>
+      output.cause === "local" && !Object.values(output.twist).some(Boolean) ? [] : output,
+    ),
+    /interleave|watchdog is late/,
+  ],
+  "a stop's zero is sent twice": [
+    inOutputs((output) => (output.cause === "stop" ? [output, output] : output)),
+    /2 zeros/,
+  ],
+  "the limits are too wide": [
+    inOutputs((output) => ({ ...output, twist: { ...output.twist, wz: output.twist.wz * 1.01 } })),
+    /within the limits/,
+  ],
+  "a restart forgets the latch": [
+    { disk: (disk) => Object.assign(disk, { latchedBy: undefined }) },
+    /while latched/,
+  ],
+  "generations go by the wall clock alone": [
+    { disk: (disk) => Object.assign(disk, { run: 0 }) },
+    /generation did not rise/,
+  ],
+  "nothing guards a frozen bridge": [{ noGuard: true }, /motors run on/],
+};
