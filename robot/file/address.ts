@@ -1,3 +1,4 @@
+import { MAX_CHANNEL_BYTES } from "../adapters/lcm/packets.ts";
 import { ros2NameProblem } from "../adapters/ros2/names.ts";
 import { suggest } from "./problems.ts";
 
@@ -40,6 +41,7 @@ export function addressProblem(text: string, use: Use): string | undefined {
   if (scheme === "socket")
     return target ? 'write "socket" alone: the program names it by its key' : undefined;
   if (!target) return `a name must follow "${scheme}:"`;
-  if (scheme === "lcm" && Buffer.byteLength(target) > 63) return "an LCM channel's name has at most 63 bytes";
+  if (scheme === "lcm" && Buffer.byteLength(target) > MAX_CHANNEL_BYTES)
+    return `an LCM channel's name has at most ${MAX_CHANNEL_BYTES} bytes`;
   return scheme === "ros2" ? ros2NameProblem(target) : undefined;
 }

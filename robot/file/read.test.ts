@@ -5,6 +5,7 @@ import { PACKAGE_ROOT } from "../../lib/state/package.ts";
 import { fixture } from "../../test/robots/python.ts";
 import { tempFolder } from "../../test/support/cleanup.ts";
 import { Catalogue } from "../adapters/lcm/catalogue.ts";
+import { DECODERS, ENCODERS } from "../bridge/channels/built-in.ts";
 import { draft } from "./init.ts";
 import { readRobotFile } from "./read.ts";
 import { summarise } from "./summary.ts";
@@ -122,6 +123,13 @@ test.each([
 ])("with %j, no channel may write to %s", (text, to, owner) => {
   const file = `id: a\nchannels: { way: { to: '${to}', publish: shared } }\n${text}`;
   expect(() => read(file)).toThrow(`:2: channels.way.to: this is ${owner} too`);
+});
+
+test("takes every encoding that the library has", () => {
+  const entries = (codecs, end) =>
+    Object.keys(codecs).map((id) => `${end}_${id}: { ${end}: "ros2:/a", encoding: ${id} }`);
+  const all = [...entries(ENCODERS, "from"), ...entries(DECODERS, "to")];
+  expect(Object.keys(read(`id: a\nchannels: { ${all.join(", ")} }`).file.channels)).toHaveLength(all.length);
 });
 
 test("lists every mistake at once, in the file's order", () => {

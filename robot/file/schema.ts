@@ -116,5 +116,5 @@ export const robotFileSchema = section({
 });
 
 export type RobotFile = z.output<typeof robotFileSchema>;
-export type CameraEntry = z.output<typeof camera>;
+
 export type ChannelEntry = z.output<typeof channel>;

@@ -51,8 +51,13 @@ async function stage(path, names, goesOn = (_message) => true) {
   return { all, warnings };
 }
 
-const meanError = (ours, theirs) =>
-  ours.reduce((sum, level, at) => sum + Math.abs(level - theirs[at]), 0) / ours.length;
+/** Over every 61st level, which meets all three colours. */
+function meanError(ours, theirs) {
+  let sum = 0;
+  for (let at = 0; at < ours.length; at += 61) sum += Math.abs(ours[at] - theirs[at]);
+  return (sum * 61) / ours.length;
+}
+
 const near = (...numbers) => numbers.map((number) => expect.closeTo(number, 5));
 const car = sharedData("recordings", "donkeycar.mcap");
 const csail = sharedData("recordings", "mit-csail.mcap");
@@ -105,21 +110,8 @@ const arm = sharedData("recordings", "droid-899-cam2.mp4");
 arm.test("a video replays as a camera with its own pictures", async () => {
   const reins = await signedIn(await startReins(["replay", arm.path, "--no-rtc"]));
   const { jpeg } = await eventually(() => reins.client(EncoderService).getFrame({}));
-  const ours = await sharp(jpeg).resize(16, 12, { fit: "fill" }).raw().toBuffer();
-  const decode = [
-    "ffmpeg",
-    "-i",
-    arm.path,
-    "-s",
-    "16x12",
-    "-sws_flags",
-    "lanczos",
-    "-pix_fmt",
-    "rgb24",
-    "-f",
-    "rawvideo",
-    "-",
-  ];
+  const ours = await sharp(jpeg).raw().toBuffer();
+  const decode = ["ffmpeg", "-i", arm.path, "-pix_fmt", "rgb24", "-f", "rawvideo", "-"];
   const all = await output(decode, { encoding: "buffer" });
   const errors = Array.from({ length: all.length / ours.length }, (_, frame) =>
     meanError(ours, all.subarray(frame * ours.length)),

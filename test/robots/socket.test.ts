@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { Code, createClient } from "@connectrpc/connect";
 import { createGrpcTransport } from "@connectrpc/connect-node";
 import { expect, test } from "@jest/globals";
+import getPort from "get-port";
 import { BridgeService } from "../../lib/gen/reins/v1/bridge_pb.ts";
 import { EncoderService } from "../../lib/gen/reins/v1/encoder_pb.ts";
 import { TeleopService } from "../../lib/gen/reins/v1/teleop_pb.ts";
@@ -11,7 +12,7 @@ import { PACKAGE_ROOT } from "../../lib/state/package.ts";
 import { BridgeSocket } from "../../robot/adapters/socket/service.ts";
 import { isOffered, listen, openPage } from "../channels/pages.ts";
 import { defer, tempFolder, testSignal } from "../support/cleanup.ts";
-import { startReins } from "../support/command.ts";
+import { spawnReins, startReins } from "../support/command.ts";
 import { openDrive } from "../support/driver.ts";
 import { eventually, gather } from "../support/eventually.ts";
 import { signal, startProcess } from "../support/process.ts";
@@ -19,16 +20,18 @@ import { startRig } from "../support/rig.ts";
 import { firstValue, signedIn, workerOf } from "./conformance.ts";
 import { PYTHON } from "./python.ts";
 
+function programAt(path) {
+  const nodeOptions = { createConnection: () => connectTo(path) };
+  return createClient(BridgeService, createGrpcTransport({ baseUrl: "http://localhost", nodeOptions }));
+}
+
 async function startSocket({ ask = false, drives = false } = {}) {
   const socket = new BridgeSocket({ drives, validMs: drives ? 300 : undefined });
   const rig = await startRig({ consent: ask ? socket.doorstep.consent : undefined, drive: socket.write });
   const path = join(tempFolder(), "bridge.sock");
   defer(await socket.serve(rig.robot, path));
-  const nodeOptions = { createConnection: () => connectTo(path) };
-  const program = createClient(
-    BridgeService,
-    createGrpcTransport({ baseUrl: "http://localhost", nodeOptions }),
-  );
+
+  const program = programAt(path);
   const hear = (method, request = {}) => gather(program[method](request, { signal: testSignal() }));
   return { rig, path, program, hear };
 }
@@ -150,4 +153,15 @@ test("the Python example is seen and driven, and stops by itself when the bridge
   for (const pid of pids) signal(pid, "SIGSTOP");
   defer(() => signal(pids[1], "SIGCONT"));
   await cart.until(() => expect(cart.lines.at(-1)).toBe("motors 0.0 0.0"));
+});
+
+test("the pad on the robot drives while no hub answers", async () => {
+  const file = join(PACKAGE_ROOT, "examples", "any-language", "robot.yaml");
+  const hub = `http://127.0.0.1:${await getPort()}`;
+  const reins = spawnReins(["run", file, "--hub", hub, "--wait"], { env: { REINS_KEY: "unused" } });
+  const program = programAt(join(reins.state, "robots", "cart", "bridge.sock"));
+  await reins.until(async () => {
+    for (const vx of [0, 0.25]) await program.giveLocalInput({ input: { case: "twist", value: { vx } } });
+    expect(reins.drives()).toContainEqual(expect.objectContaining({ vx: 0.25, cause: "local" }));
+  });
 });
