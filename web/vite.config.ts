@@ -28,11 +28,12 @@ export default defineConfig({
   builder: {},
   build: { outDir, emptyOutDir: false, reportCompressedSize: false, chunkSizeWarningLimit: 1500 },
   environments: {
-    client: {},
+    client: { build: { license: { fileName: "licenses.md" } } },
     sdk: {
       consumer: "client",
       build: {
         lib: { entry: join(import.meta.dirname, "sdk", "index.ts"), formats: ["es"], fileName: "reins" },
+        license: { fileName: "reins.licenses.md" },
         rolldownOptions: { output: { codeSplitting: false, minify: true } },
       },
     },

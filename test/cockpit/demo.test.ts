@@ -36,6 +36,8 @@ async function seesMotion(page, element) {
       return [...pen.getImageData(0, 0, 32, 20).data];
     });
   await page.getByText(/^Live/).waitFor();
+  // JPEG frames may stand in for the first seconds of a track, and the page must then say so.
+  await page.getByText(/^JPEG: /).waitFor({ state: element === "video" ? "detached" : "visible" });
   const before = await look();
   return () =>
     eventually(async () => {
@@ -112,7 +114,6 @@ costmap.test.each([
     const page = await visit(demo, "First");
     await (await seesMotion(page, element))();
     expect(readers()).toHaveLength(1);
-    expect(await page.getByText(/^JPEG: /).count()).toBe(element === "canvas" ? 1 : 0);
     await press(page, "Take control");
     await hasControl(page);
     await drivesUntilKilled(demo, page);

@@ -57,10 +57,12 @@ function useStopNews(drive: Drive): { ownStop: StopReport | undefined; recentSto
     let before = drive.state.get();
     const leave = [
       drive.lastStop.subscribe(setOwnStop),
-      drive.control.subscribe(({ state }) => state === "asking" && setOwnStop(undefined)),
+      drive.control.subscribe(({ state }) =>
+        setOwnStop((stop) => (state === "asking" || stop?.state === "confirmed" ? undefined : stop)),
+      ),
       drive.state.subscribe((state) => {
         const sameLease = state?.driver && state.driver.viewerId === before?.driver?.viewerId;
-        if (state?.latch) setOwnStop(undefined);
+        if (state?.latch || before?.latch) setOwnStop(undefined);
         if (!sameLease || state.latch || before?.latch) setRecentStop(undefined);
         else if (state.epoch !== before?.epoch) setRecentStop(state.lastStop);
         before = state;

@@ -25,6 +25,18 @@ export interface Status {
   detail: string;
 }
 
+/** What the robot says after any stop, which adds nothing to its confirmation. */
+const AFTER_A_STOP = new Set(["stop", "needs_neutral"]);
+/** These are about another driver, and are no longer true once the lease is free. */
+const TO_ANOTHER = new Set([
+  "held",
+  "handover_refused",
+  "handover_unanswered",
+  "handed_over",
+  "taken",
+  "idle",
+]);
+
 /** The one thing that the person most needs to know: why the robot will not move, and what to do. */
 export function statusOf(situation: Situation): Status {
   return trouble(situation) ?? standing(situation);
@@ -40,7 +52,8 @@ function trouble(situation: Situation): Status | undefined {
     return say("danger", "Stop not confirmed", `${sentence(ownStop.reason)} Stop the robot by other means.`);
   }
   if (ownStop?.state === "asked") return say("warn", "Stop asked", "Waiting for the robot to confirm.");
-  if (ownStop) return say("good", "Stop confirmed", "The robot has stopped its motors.");
+  if (ownStop && (!cause || AFTER_A_STOP.has(cause.code)))
+    return say("good", "Stop confirmed", "The robot has stopped its motors.");
   if (link.state !== "online" && control.state !== "driving") {
     return say("warn", "Reconnecting", `${sentence(link.reason)} Control is not taken again by itself.`);
   }
@@ -53,7 +66,9 @@ function trouble(situation: Situation): Status | undefined {
   if (cause && !(cause.code === "needs_neutral" && recentStop))
     return say("warn", "Not moving", cause.message);
   if (control.state === "driving" && recentStop) return say("warn", "Stopped", recentStop.message);
-  if (control.state === "none" && control.cause) return say("warn", "Not in control", control.cause.message);
+  if (control.state === "none" && control.cause && (state?.driver || !TO_ANOTHER.has(control.cause.code))) {
+    return say("warn", "Not in control", control.cause.message);
+  }
   return state?.warning ? say("warn", "Drive output", sentence(state.warning)) : undefined;
 }
 

@@ -1,0 +1,42 @@
+import { expect, test } from "@jest/globals";
+import { statusOf } from "./status.ts";
+
+const DRIVING = {
+  offer: { maxAgeMs: 500 },
+  mayDrive: true,
+  link: { state: "online" },
+  state: { driver: { name: "Guest" } },
+  control: { state: "driving" },
+};
+const words = (changes) => Object.values(statusOf({ ...DRIVING, ...changes })).join(" | ");
+
+test("a round trip that is too long is named as the cause, with its figure and the limit", () => {
+  const cause = { code: "stale", message: "Too late." };
+  expect(words({ cause, roundTripMs: 612.4 })).toMatch(
+    /Too late\. It is 612 ms, and the robot allows 500 ms/,
+  );
+});
+
+test("a stop that failed is shown above any other trouble", () => {
+  const ownStop = { state: "failed", reason: "the robot did not answer" };
+  const link = { state: "reconnecting", reason: "offline" };
+  expect(words({ ownStop, link, control: { state: "none" } })).toMatch(/^danger \| Stop not confirmed/);
+});
+
+test("a confirmed stop does not hide another reason for not moving", () => {
+  const ownStop = { state: "confirmed" };
+  expect(words({ ownStop, cause: { code: "stop", message: "Guest stopped it." } })).toContain(
+    "Stop confirmed",
+  );
+  expect(words({ ownStop, cause: { code: "video", message: "Frozen." } })).toContain("Frozen.");
+});
+
+test("a driver is not told of a reconnect in a part that driving does not use", () => {
+  expect(words({ link: { state: "reconnecting", reason: "down" } })).toContain("You are driving");
+});
+
+test("a refusal is forgotten once the lease is free, and a lost link is not", () => {
+  const after = (code) => words({ state: {}, control: { state: "none", cause: { code, message: "Why." } } });
+  expect(after("held")).toContain("Nobody is driving");
+  expect(after("link_lost")).toContain("Why.");
+});
