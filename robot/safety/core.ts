@@ -105,7 +105,7 @@ export class SafetyCore {
         return this.#emit({ kind: "refused", to: event.caller, cause: cause("needs_picture") });
       case "heartbeat":
         if (this.#move?.caller.id === event.id) this.#move.heardMs = nowMs;
-        return lease.heartbeat(event.id, nowMs);
+        return lease.heartbeat(event.id, Math.min(event.echoMs ?? nowMs, nowMs));
       case "answer":
         return lease.answer(event.id, event.give, nowMs);
       case "gone":

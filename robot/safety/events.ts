@@ -54,7 +54,8 @@ export type Event =
   | Acquire
   | Move
   | Stop
-  | { kind: "heartbeat"; id: string }
+  /** With `echoMs`, it shows only that the call was alive at that time. */
+  | { kind: "heartbeat"; id: string; echoMs?: number }
   | { kind: "answer"; id: string; give: boolean }
   | { kind: "gone"; id: string; cause: Cause }
   /** `from` is a call's id or an SFU participant, as the transport names it. */

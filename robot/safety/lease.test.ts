@@ -64,6 +64,22 @@ describe("the lease", () => {
     expect([robot.outputs().at(-1), robot.told("ended")]).toEqual(["0 lease_expired", ["Ada lease_expired"]]);
   });
 
+  test.each([
+    [-1000, 2000],
+    [60_000, 3000],
+    [Number.NaN, 1500],
+  ])("with a heartbeat that echoes a beacon %d ms from now lasts %d ms more", (offsetMs, leftMs) => {
+    const robot = coreOnClock();
+    robot.acquire("Ada");
+    robot.alive.clear();
+    robot.wait(1500);
+    robot.step({ kind: "heartbeat", id: "Ada", echoMs: robot.now + offsetMs });
+    robot.wait(leftMs - 1);
+    expect(driver(robot)).toBe("Ada");
+    robot.wait(1);
+    expect(driver(robot)).toBeUndefined();
+  });
+
   test("is closed with a zero at shutdown, and handed to nobody", () => {
     const robot = coreOnClock();
     robot.drive();

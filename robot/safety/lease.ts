@@ -84,9 +84,10 @@ export class Lease {
     this.end(why, nowMs);
   }
 
-  heartbeat(id: string, nowMs: number): void {
-    if (this.#holder?.caller.id === id) this.#holder.heardMs = nowMs;
-    if (this.#asker?.request.caller.id === id) this.#asker.heardMs = nowMs;
+  heartbeat(id: string, aliveMs: number): void {
+    if (Number.isNaN(aliveMs)) return;
+    if (this.#holder?.caller.id === id) this.#holder.heardMs = aliveMs;
+    if (this.#asker?.request.caller.id === id) this.#asker.heardMs = aliveMs;
   }
 
   answer(id: string, give: boolean, nowMs: number): void {

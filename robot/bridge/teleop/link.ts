@@ -131,7 +131,8 @@ export class TeleopLink {
 
   #relay(id: string, request: DriveRequest["message"]): void {
     if (request.case === "command") this.#packets.command(id, request.value);
-    if (request.case === "heartbeat") this.#engine.step({ kind: "heartbeat", id });
+    if (request.case === "heartbeat")
+      this.#engine.step({ kind: "heartbeat", id, echoMs: request.value.echoMs });
     if (request.case === "handover") this.#engine.step({ kind: "answer", id, give: request.value.give });
   }
 
