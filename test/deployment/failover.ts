@@ -119,7 +119,8 @@ export async function startFailover() {
   async function kill(name, steadyMs) {
     await turnLeft();
     const before = sim.outputs().length - 1;
-    const killedMs = await page.evaluate(() => (contest(), performance.now()));
+    await page.evaluate(() => contest());
+    const killedMs = await page.evaluate(() => performance.now());
     if (name === "valkey") await containers.valkey[0].crash();
     else await containers[name].shift().crash({ restart: false });
     const backMs = await recovery(killedMs, steadyMs);

@@ -1,0 +1,67 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "@jest/globals";
+import { tempFolder } from "../../test/support/cleanup.ts";
+import { runReins } from "../../test/support/command.ts";
+import { folderOfPrograms, serveRelease } from "../../test/support/release.ts";
+import { LIVEKIT_VERSION } from "./install.ts";
+
+const ARCHIVE = `livekit_${LIVEKIT_VERSION}_linux_${process.arch === "x64" ? "amd64" : "arm64"}.tar.gz`;
+const SERVER = "#!/bin/sh\necho released\n";
+
+/** A machine with no LiveKit and no Go, and a mirror of the release on loopback. */
+async function machine({ damaged = false, programs = {} } = {}) {
+  const mirror = await serveRelease({
+    folder: `v${LIVEKIT_VERSION}`,
+    sums: "checksums.txt",
+    archive: ARCHIVE,
+    files: { "livekit-server": SERVER },
+    damaged,
+  });
+  const cache = tempFolder();
+  const PATH = folderOfPrograms(["tar", "gzip"], programs);
+  const env = { PATH, REINS_CACHE: cache, REINS_LIVEKIT_MIRROR: mirror.url, REINS_LIVEKIT_SERVER: "" };
+  const setup = (more = {}) => runReins(["setup", "--json"], { env: { ...env, ...more } });
+  return { mirror, setup, PATH, cached: () => readdirSync(join(cache, `livekit-${LIVEKIT_VERSION}`)) };
+}
+
+describe("reins setup", () => {
+  test("downloads the release once, with its progress on standard error", async () => {
+    const { setup, mirror, cached } = await machine();
+    const first = await setup();
+    expect(readFileSync(JSON.parse(first.stdout).livekit, "utf8")).toBe(SERVER);
+    expect(first.stderr).toContain("downloading LiveKit");
+    expect(cached()).toEqual(["livekit-server"]);
+    expect(await setup()).toEqual({ ...first, stderr: "" });
+    expect(mirror.requests).toHaveLength(2);
+  });
+
+  test("keeps nothing of a download that does not match its checksum, and says what to do", async () => {
+    const { setup, cached } = await machine({ damaged: true });
+    const { code, stderr } = await setup();
+    expect(code).toBe(1);
+    expect(stderr).toMatch(/does not match its checksum.*Go is not installed.*--no-rtc works now/s);
+    expect(cached()).toEqual([]);
+  });
+
+  test("builds the pinned version with Go where the release cannot be had", async () => {
+    const go = '#!/bin/sh\necho "$@" > "$GOBIN/server"\n/bin/chmod +x "$GOBIN/server"\n';
+    const { setup, mirror } = await machine({ programs: { go } });
+    const { stdout } = await setup({ REINS_LIVEKIT_MIRROR: `${mirror.url}/absent` });
+    expect(readFileSync(JSON.parse(stdout).livekit, "utf8")).toMatch(`cmd/server@v${LIVEKIT_VERSION}`);
+  });
+
+  test("takes the server on PATH, and fetches nothing", async () => {
+    const { setup, mirror, PATH } = await machine({ programs: { "livekit-server": SERVER } });
+    expect(JSON.parse((await setup()).stdout).livekit).toBe(join(PATH, "livekit-server"));
+    expect(mirror.requests).toEqual([]);
+  });
+
+  test("refuses a setting that names no program, and takes no other in its place", async () => {
+    const { setup, PATH } = await machine({ programs: { "livekit-server": SERVER } });
+    expect(await setup({ REINS_LIVEKIT_SERVER: PATH })).toMatchObject({
+      code: 1,
+      stderr: `reins: REINS_LIVEKIT_SERVER names ${PATH}, which is no program\n`,
+    });
+  });
+});
