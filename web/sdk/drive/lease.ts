@@ -66,12 +66,14 @@ export function askForLease(parts: LeaseParts, offer: DriveOffer, options: TakeO
   dial(teleop.drive, { signal }, (line) => {
     let pilot: Pilot | undefined;
     let askedBy: string | undefined;
+    /** From the call's own beacons alone, so that a heartbeat proves the call in both directions. */
+    let echoMs: number | undefined;
     let beatMs = performance.now();
     // Beacons prompt it too, since a browser may all but stop the timers of a tab that is long hidden.
     const beat = (): void => {
       if (performance.now() - beatMs < HEARTBEAT_MS) return;
       beatMs = performance.now();
-      line.send({ message: { case: "heartbeat", value: {} } });
+      line.send({ message: { case: "heartbeat", value: { echoMs } } });
     };
     const hear = (beacon: Beacon): void => {
       pilot?.hear(beacon);
@@ -126,7 +128,10 @@ export function askForLease(parts: LeaseParts, offer: DriveOffer, options: TakeO
 
     return ({ message }) => {
       if (message.case === "granted") pilot ??= fly(message.value.generation);
-      if (message.case === "beacon") hear(message.value);
+      if (message.case === "beacon") {
+        echoMs = message.value.clockMs;
+        hear(message.value);
+      }
       if (message.case === "waitingFor") control.set({ state: "asking", holder: message.value.name });
       if (message.case === "askedBy") setAsker(message.value.name);
       if (message.case === "noLongerAskedBy") setAsker(undefined);
