@@ -30,11 +30,14 @@ test("a wrong PIN says how many tries are left, and a session survives a reload 
   await page.getByLabel("PIN").waitFor();
 });
 
-test("the page waits for the robot's consent, and says so when it is declined", async () => {
+test("the page waits for the robot's consent with its emergency stop at hand, and says so when it is declined", async () => {
   const answer = Promise.withResolvers();
-  const { url, keys } = await startRig({ consent: () => answer.promise });
+  const { url, keys, robot } = await startRig({ consent: () => answer.promise });
   const page = await openWithKey(browser, url, keys.driver);
   await page.getByText("Waiting for rover to let you in").waitFor();
+  await press(page, "Emergency stop all");
+  await says(page, "1 of 1 confirmed");
+  expect(robot.drive.state.get().latch.by).toBe("driver");
   answer.resolve(false);
   await page.getByText("No access to rover").waitFor();
 });

@@ -8,6 +8,7 @@ import { usePolled } from "../common/hooks.ts";
 import { Logo } from "./card.tsx";
 import { robotLink } from "./session.ts";
 import { SignOut } from "./sign-out.tsx";
+import { useStopAll } from "./stop-all.tsx";
 
 const POLL_MS = 1500;
 /** More than this many get a search field. */
@@ -24,28 +25,12 @@ export function Picker({ hub, skipIfOne, onSignedOut }: PickerProps) {
   const list = useCallback(() => hub.robots(), [hub]);
   const { value: robots, error } = usePolled(list, POLL_MS);
   const [search, setSearch] = useState("");
-  const [outcome, setOutcome] = useState<{ text: string; failures: string[] }>();
+  const { stopAll, report } = useStopAll(hub);
 
   useEffect(() => {
     if (error && ConnectError.from(error).code === Code.Unauthenticated) onSignedOut(explain(error));
     if (skipIfOne && robots?.length === 1 && robots[0]) location.replace(robotLink(robots[0].id));
   }, [error, robots, skipIfOne, onSignedOut]);
-
-  const stopAll = async (emergency: boolean): Promise<void> => {
-    setOutcome({ text: "Stop asked. Waiting for the robots to confirm.", failures: [] });
-    try {
-      const results = await hub.stopAll({ emergency });
-      const failures = results
-        .filter(({ stopped }) => !stopped)
-        .map(({ robot, error }) => `${robot}: ${error}`);
-      setOutcome({
-        text: `${results.length - failures.length} of ${results.length} confirmed the stop.`,
-        failures,
-      });
-    } catch (failure) {
-      setOutcome({ text: "The stop was not confirmed.", failures: [explain(failure)] });
-    }
-  };
 
   const shown = robots?.filter(({ id }) => id.toLowerCase().includes(search.trim().toLowerCase()));
   return (
@@ -61,14 +46,7 @@ export function Picker({ hub, skipIfOne, onSignedOut }: PickerProps) {
         </StopButton>
       </header>
       <main className="picker">
-        {outcome && (
-          <div role="status" className={outcome.failures.length > 0 ? "problem" : "note"}>
-            {outcome.text}
-            {outcome.failures.map((failure) => (
-              <div key={failure}>{failure}</div>
-            ))}
-          </div>
-        )}
+        {report}
         {error !== undefined && <p className="problem">{explain(error)} This list may be out of date.</p>}
         {(search || (robots?.length ?? 0) > FEW) && (
           <input

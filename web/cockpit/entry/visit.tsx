@@ -1,10 +1,12 @@
 import { useEffect, useState } from "react";
 import { Code, ConnectError, type Hub, type Robot } from "../../sdk/index.ts";
+import { StopButton } from "../bar/stop-button.tsx";
 import { Cockpit } from "../cockpit.tsx";
 import { explain, sentence } from "../common/format.ts";
 import { Card } from "./card.tsx";
 import { ALL_ROBOTS } from "./session.ts";
 import { SignOut } from "./sign-out.tsx";
+import { useStopAll } from "./stop-all.tsx";
 
 const RETRY_MS = 2000;
 /** A robot that answers by itself has done so by then. */
@@ -22,6 +24,8 @@ interface VisitProps {
 /** Opens one robot, and shows its cockpit or why there is none. */
 export function Visit({ hub, id, onSignedOut }: VisitProps) {
   const [stage, setStage] = useState<Stage>({ at: "opening" });
+  const { stopAll, report } = useStopAll(hub);
+  const hasChoice = hub.session.robots.length !== 1;
 
   useEffect(() => {
     const life = new AbortController();
@@ -69,8 +73,14 @@ export function Visit({ hub, id, onSignedOut }: VisitProps) {
         {stage.at === "absent" && " This page keeps trying."}
       </p>
       {stage.at !== "refused" && <div className="progress" />}
+      {stage.at !== "opening" && (
+        <StopButton emergency onStop={() => stopAll(true)}>
+          {hasChoice ? "Emergency stop all" : "Emergency stop"}
+        </StopButton>
+      )}
+      {report}
       <div className="row">
-        {hub.session.robots.length !== 1 && (
+        {hasChoice && (
           <a className="button" href={ALL_ROBOTS}>
             All robots
           </a>
