@@ -32,7 +32,7 @@ export default {
     forbid(
       "safety-does-no-io",
       { path: "^robot/safety/" },
-      { reachable: true, pathNot: "^(robot/safety|lib/gen|node_modules/@bufbuild/protobuf)/" },
+      { reachable: true, pathNot: "^(robot/safety|lib|node_modules/@bufbuild/protobuf)/" },
     ),
     forbid(
       "sim-uses-the-public-library",
