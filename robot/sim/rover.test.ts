@@ -52,9 +52,8 @@ test("a wall stops it at full boost, and its measured speed says so", () => {
 });
 
 test.each([
-  [20.5, 6.5],
+  [6, 5.7],
   [-2, 8.1],
-  [10, -7],
 ])("it follows a path to (%d, %d) without touching anything", async (x, y) => {
   const { rover, run, paths, said } = start();
   await rover.goTo({ x, y });

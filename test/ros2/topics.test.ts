@@ -228,6 +228,14 @@ test("an image with no encoding, an encoding that does not fit and an unknown ty
   await logs(/"unknown": cannot load the type no_msgs\/msg\/Such .* workspace/);
 });
 
+test("a camera on a topic that is no image tells its viewers so", async () => {
+  await ros.publish("/words", STRING);
+  adapter.camera(rig.robot, "words", "/words", {});
+  listen(page, "words");
+  const problem = () => page.manifest.get().media.cameras.find(({ name }) => name === "words").problem;
+  await eventually(() => expect(problem()).toContain("std_msgs/msg/String, which is no image"));
+});
+
 test("when the helper is killed, an open subscription returns", async () => {
   await ros.clear();
   await ros.publish("/steady", STRING, { data: "before" }, OFTEN);

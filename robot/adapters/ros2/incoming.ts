@@ -11,7 +11,7 @@ import { offerOf, subscribe } from "./subscribe.ts";
 import type { Tf } from "./tf.ts";
 
 /** How many messages may wait in ROS for the helper. */
-const DEPTH = { latest: 2, reliable: 1000, video: 60 };
+const DEPTH = { latest: 2, reliable: 1000, video: 5 };
 /** Each of these replaces the one before, and may be large. */
 const SNAPSHOTS = /\/(PointCloud2|OccupancyGrid|LaserScan)$/;
 /** Discovery is over by then. */
@@ -44,7 +44,7 @@ export class Incoming {
             problem = new Error(`${topic} carries ${type}, which is no image`);
             life.abort();
           }
-          // Video needs every packet; a picture stands alone.
+          // H.264 needs every packet, but a long queue would pass old pictures off as fresh.
           const depth = type.endsWith("/Image") ? DEPTH.latest : DEPTH.video;
           return { depth, take: (data: Buffer) => pictureOf && camera.send(pictureOf(decode(data))) };
         };
