@@ -19,7 +19,7 @@ test("a wrong PIN says how many tries are left, and a session survives a reload 
 
   await signIn(page, `${robot.pin.slice(0, 3)} ${robot.pin.slice(3)}`, "<b>Guest</b>");
   await takeControl(page);
-  await page.getByText("Driver: <b>Guest</b> (you)").waitFor();
+  await page.getByText("Driver: <b>Guest</b>").waitFor();
   await page.reload();
   await says(page, "Nobody is driving");
 

@@ -21,10 +21,9 @@ interface BarProps {
 function DriverName() {
   const { drive } = useRobot();
   const state = useValue(drive.state);
-  const mine = useValue(drive.control).state === "driving";
   if (state?.local) return <p>Driver: local pad</p>;
   if (!state) return <p>Driver unknown</p>;
-  return <p>{state.driver ? `Driver: ${state.driver.name}${mine ? " (you)" : ""}` : "No driver"}</p>;
+  return <p>{state.driver ? `Driver: ${state.driver.name}` : "No driver"}</p>;
 }
 
 /** Outside the layout, and with the stops outside every error boundary's reach. */

@@ -8,7 +8,7 @@ import { statusOf } from "./status.ts";
 /** Long enough to read a sentence. */
 const NEWS_MS = 4000;
 
-/** It keeps its height, so that a message never moves the picture or a button under a finger. */
+/** It is always there, so that a message that comes or goes does not move the picture. */
 export function StatusLine() {
   const { drive, link, manifest, session } = useRobot();
   const state = useValue(drive.state);

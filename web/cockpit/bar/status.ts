@@ -45,8 +45,8 @@ export function statusOf(situation: Situation): Status {
 function trouble(situation: Situation): Status | undefined {
   const { link, state, control, cause, ownStop, recentStop, roundTripMs, offer } = situation;
   if (state?.latch) {
-    const next = situation.mayReset ? "Reset it when that is safe." : "Your session may not reset it.";
-    return say("danger", "Emergency stop latched", `By ${state.latch.by}, confirmed by the robot. ${next}`);
+    const next = situation.mayReset ? "" : " Your session may not reset it.";
+    return say("danger", "Emergency stop latched", `By ${state.latch.by}, confirmed by the robot.${next}`);
   }
   if (ownStop?.state === "failed") {
     return say("danger", "Stop not confirmed", `${sentence(ownStop.reason)} Stop the robot by other means.`);
@@ -74,7 +74,7 @@ function trouble(situation: Situation): Status | undefined {
 
 function standing({ offer, mayDrive, state, control }: Situation): Status {
   if (control.state === "driving")
-    return say("accent", "You are driving", "The robot stops when you let go.");
+    return say("accent", "You are driving", "Hold a key or the stick to move.");
   if (control.state === "asking") {
     return say("accent", "Asking for control", `Waiting for ${control.holder ?? "the robot"} to answer.`);
   }

@@ -16,7 +16,14 @@ export interface Layers {
   goal?: Point;
 }
 
-const COLOURS = { robot: "#4cc2ff", path: "#5fd69a", scan: "#ff9d5c", text: "#9aa7b6", lines: "#ffffff0a" };
+const COLOURS = {
+  robot: "#4cc2ff",
+  path: "#5fd69a",
+  scan: "#ff9d5c",
+  text: "#9aa7b6",
+  lines: "#ffffff0a",
+  backdrop: "#11151bd0",
+};
 
 /** RGBA by cell value: free is a dark floor, cost brightens it, an obstacle is light and unknown is clear. */
 const PALETTE = new Uint32Array(
@@ -91,6 +98,8 @@ function drawScale(pen: CanvasRenderingContext2D, view: View, width: number, hei
     pen.fillRect(right + line * step, -height / 2, 1, height);
     pen.fillRect(-width / 2, down + line * step, width, 1);
   }
+  pen.fillStyle = COLOURS.backdrop;
+  pen.fillRect(6 - width / 2, height / 2 - 31, step + 12, 26);
   pen.fillStyle = COLOURS.text;
   pen.font = "11px Inter, system-ui, sans-serif";
   pen.fillRect(12 - width / 2, height / 2 - 12, step, 2);

@@ -13,6 +13,7 @@ import {
 } from "three";
 import { OrbitControls } from "three/addons/controls/OrbitControls.js";
 import type { Pose, Voxels } from "../../../sdk/index.ts";
+import { Detail } from "./detail.ts";
 import { voxelMaterial } from "./material.ts";
 
 const FIELD_OF_VIEW = 50;
@@ -34,17 +35,23 @@ export class VoxelScene {
   readonly #bounds = new Box3();
   readonly #controls: OrbitControls;
   readonly #observer: ResizeObserver;
-  #res = 0;
+  readonly #detail = new Detail();
+  readonly #onDrawn: (res: number) => void;
+  #drawn: Voxels | undefined;
+  #changed = false;
   #following = false;
   #frame: number | undefined;
 
-  constructor(container: HTMLElement) {
+  /** `onDrawn` is told the side of the voxels on the screen. */
+  constructor(container: HTMLElement, onDrawn: (res: number) => void) {
+    this.#onDrawn = onDrawn;
     const canvas = Object.assign(this.#renderer.domElement, { tabIndex: 0, ariaLabel: "3D view" });
     container.prepend(canvas);
     this.#camera.up.set(0, 0, 1);
+    // Either would have three walk every new cloud for its bounding sphere.
     this.#cloud.frustumCulled = false;
+    this.#renderer.sortObjects = false;
     this.#robot.visible = false;
-    this.#robot.renderOrder = 1;
     this.#controls = new OrbitControls(this.#camera, canvas);
     this.#controls.listenToKeyEvents(canvas);
     this.#controls.addEventListener("change", () => this.#redraw());
@@ -59,11 +66,10 @@ export class VoxelScene {
     this.#observer.observe(container);
   }
 
-  showCloud({ centres, res }: Voxels): void {
+  showCloud(cloud: Voxels): void {
+    const { centres, res } = cloud;
     const first = this.#bounds.isEmpty();
-    this.#cloud.geometry.dispose();
-    this.#cloud.geometry = new BufferGeometry().setAttribute("position", new BufferAttribute(centres, 3));
-    this.#res = res;
+    this.#detail.cloud = cloud;
     const { min, max } = this.#bounds.setFromArray(centres);
     this.#voxels.uniforms.heights.value.set(min.z, Math.max(max.z - min.z, res));
     if (first && !this.#following) this.fit();
@@ -116,12 +122,33 @@ export class VoxelScene {
   }
 
   #redraw(): void {
-    this.#frame ??= requestAnimationFrame(() => {
-      this.#frame = undefined;
-      const pixelsAtOneMetre =
-        (this.#renderer.domElement.height / 2) * this.#camera.projectionMatrix.elements[5];
-      this.#voxels.uniforms.side.value = this.#res * pixelsAtOneMetre;
-      this.#renderer.render(this.#scene, this.#camera);
+    this.#changed = true;
+    this.#frame ??= requestAnimationFrame(() => this.#draw());
+  }
+
+  #draw(): void {
+    const startMs = performance.now();
+    const { drawn } = this.#detail;
+    this.#frame = undefined;
+    if (!this.#changed && drawn === this.#drawn) return;
+    if (drawn && drawn !== this.#drawn) {
+      this.#cloud.geometry.dispose();
+      this.#cloud.geometry = new BufferGeometry().setAttribute(
+        "position",
+        new BufferAttribute(drawn.centres, 3),
+      );
+      this.#onDrawn(drawn.res);
+    }
+    this.#drawn = drawn;
+    this.#changed = false;
+    const pixelsAtOneMetre =
+      (this.#renderer.domElement.height / 2) * this.#camera.projectionMatrix.elements[5];
+    this.#voxels.uniforms.side.value = (drawn?.res ?? 0) * pixelsAtOneMetre;
+    this.#renderer.render(this.#scene, this.#camera);
+    // The browser pays for a frame after this call, so its cost shows in when the next one comes.
+    this.#frame = requestAnimationFrame(() => {
+      this.#detail.noteFrame(performance.now() - startMs, performance.now());
+      this.#draw();
     });
   }
 }

@@ -9,27 +9,35 @@ import { VoxelScene } from "./scene.ts";
 export default function VoxelMap({ panel }: { panel: Map3dPanel }) {
   const ref = useRef<HTMLDivElement>(null);
   const scene = useRef<VoxelScene>(undefined);
-  const [summary, setSummary] = useState<string>();
+  const [cloud, setCloud] = useState<Pick<Voxels, "n" | "res">>();
+  const [drawnRes, setDrawnRes] = useState(0);
 
   useEffect(() => {
     try {
-      scene.current = new VoxelScene(ref.current as HTMLElement);
+      scene.current = new VoxelScene(ref.current as HTMLElement, setDrawnRes);
     } catch (cause) {
       throw new Error("The 3D map needs WebGL 2. Turn on this browser's graphics acceleration.", { cause });
     }
-    setSummary(undefined);
+    setCloud(undefined);
     return () => scene.current?.close();
   }, []);
   useFrames<Voxels>(panel.cloud, ({ value }) => {
     scene.current?.showCloud(value);
-    setSummary(`${value.n.toLocaleString("en")} voxels of ${Number((value.res * 100).toPrecision(3))} cm`);
+    setCloud({ n: value.n, res: value.res });
   });
   useFrames<Pose>(panel.pose, ({ value }) => scene.current?.showPose(value));
 
   return (
     <div ref={ref} className="stage">
-      {!summary && <NoData channel={panel.cloud} encoding="voxels.zlib.v1" />}
-      <div className="chips">{summary && <span className="chip">{summary}</span>}</div>
+      {!cloud && <NoData channel={panel.cloud} encoding="voxels.zlib.v1" />}
+      <div className="chips">
+        {cloud && (
+          <span className="chip">
+            {cloud.n.toLocaleString("en")} voxels of {centimetres(cloud.res)}
+            {drawnRes > cloud.res && `, drawn at ${centimetres(drawnRes)}`}
+          </span>
+        )}
+      </div>
       <div className="tools">
         {panel.pose && (
           <Tool icon={LocateFixed} label="Follow the robot" onClick={() => scene.current?.follow()} />
@@ -38,4 +46,8 @@ export default function VoxelMap({ panel }: { panel: Map3dPanel }) {
       </div>
     </div>
   );
+}
+
+function centimetres(metres: number): string {
+  return `${Number((metres * 100).toPrecision(3))} cm`;
 }
