@@ -35,6 +35,7 @@ export function liveKitConfig({ secrets, ports = LIVEKIT_PORTS, bind, nodeIp, on
     keys: { [LIVEKIT_KEY]: secrets.livekit },
     logging: { level: "warn", json: true },
     room: { auto_create: false, enabled_codecs: [{ mime: "video/h264" }, { mime: "audio/opus" }] },
+    limit: { max_metadata_size: 256, max_attributes_size: 256, max_participant_name_length: 64 },
     rtc: {
       tcp_port: ports.tcp,
       udp_port: ports.udp,

@@ -54,16 +54,15 @@ export function publishH264(
       priming.abort();
       stream.requestKeyframe();
     });
-    peer.onStateChange((state) => ["disconnected", "failed", "closed"].includes(state) && end());
     const connecting = AbortSignal.any([connection, AbortSignal.timeout(CONNECT_MS)]);
     await using _session = await negotiate(peer, entry, connecting);
     await until(open, Boolean, connecting);
 
     let ticks = -1;
     const send = (unit: Timed<AccessUnit> | undefined): void => {
-      if (!unit || connection.aborted || !track.isOpen()) return;
+      if (!unit || connection.aborted) return;
       unansweredSince ??= performance.now();
-      if (performance.now() - unansweredSince > SILENCE_MS) return end();
+      if (!track.isOpen() || performance.now() - unansweredSince > SILENCE_MS) return end();
       ticks = Math.max(ticks + 1, Math.floor(unit.captureMs * TICKS_PER_MS));
       rtp.timestamp = ticks % 2 ** 32;
       track.sendMessageBinary(unit.data);

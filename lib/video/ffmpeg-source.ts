@@ -2,13 +2,13 @@ import { onAbort, within } from "../async/lifetime.ts";
 import { type Parser, parseStream, pixelsOutput, readPixels, runFfmpeg } from "./ffmpeg.ts";
 import type { Input } from "./ffmpeg-input.ts";
 import { H264_OUTPUT, NotH264, readH264 } from "./flv.ts";
-import type { Caps, Picture } from "./picture.ts";
+import type { Caps, CodedPicture, RawPicture } from "./picture.ts";
 
 /** Past this, the source counts as gone. A network camera that loses power closes nothing. */
 const SILENCE_MS = 10_000;
 
 /** A picture's buffer is reused once this has returned. */
-type OnPicture = (picture: Picture) => void;
+type OnPicture<P = CodedPicture> = (picture: P) => void;
 
 function scaleTo({ maxWidth, maxHeight }: Required<Caps>): string {
   return `scale='min(iw,${maxWidth})':'min(ih,${maxHeight})':force_original_aspect_ratio=decrease:force_divisible_by=2`;
@@ -39,7 +39,7 @@ async function read(input: Input, output: string[], parser: Parser, signal: Abor
 export function readDecoded(
   input: Input,
   caps: Required<Caps>,
-  onPicture: OnPicture,
+  onPicture: OnPicture<RawPicture>,
   signal: AbortSignal,
 ): Promise<void> {
   const parser = readPixels((pixels) => onPicture({ ...pixels, format: "i420" }));

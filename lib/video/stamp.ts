@@ -43,16 +43,23 @@ export function drawStamp(row: Uint8Array, bytes: number, captureMs: number, hei
   }
 }
 
+/** The encoder trims both sides of a picture to suit its scale. These are the shares of the width to try. */
+const TRIMS = [0, 0.008, 0.016];
+
 /** Reads the last row of a frame. Undefined when it holds no whole stamp. */
 export function readStamp(row: Uint8Array, bytes: number): Stamp | undefined {
-  const bits = Array.from({ length: CELLS }, (_, cell) => {
-    const pixel = Math.floor(((cell + 0.5) * row.length) / bytes / CELLS);
-    return (row[pixel * bytes + (bytes >> 2)] as number) > 125 ? 1 : 0;
-  });
-  const field = (from: number, count: number): number =>
-    bits.slice(from, from + count).reduce((value: number, bit) => value * 2 + bit, 0);
-  if (checksum(bits.slice(0, -CHECK_BITS)) !== field(CELLS - CHECK_BITS, CHECK_BITS)) return undefined;
-  return { timeMs: field(0, TIME_BITS), height: 2 * (field(TIME_BITS, HEIGHT_BITS) + 1) };
+  const width = row.length / bytes;
+  for (const trim of TRIMS) {
+    const bits = Array.from({ length: CELLS }, (_, cell) => {
+      const pixel = Math.floor((((cell + 0.5) / CELLS - trim) / (1 - 2 * trim)) * width);
+      return (row[Math.min(Math.max(pixel, 0), width - 1) * bytes] as number) > 125 ? 1 : 0;
+    });
+    const field = (from: number, count: number): number =>
+      bits.slice(from, from + count).reduce((value: number, bit) => value * 2 + bit, 0);
+    if (checksum(bits.slice(0, -CHECK_BITS)) !== field(CELLS - CHECK_BITS, CHECK_BITS)) continue;
+    return { timeMs: field(0, TIME_BITS), height: 2 * (field(TIME_BITS, HEIGHT_BITS) + 1) };
+  }
+  return undefined;
 }
 
 /** How far a page's idea of the robot's clock may lag. */

@@ -34,7 +34,7 @@ export class Rooms {
       identity,
       ttl: TICKET_LIFETIME,
     });
-    token.addGrant({ roomJoin: true, room: robot, canUpdateOwnMetadata: false, ...grantFor(identity, role) });
+    token.addGrant({ roomJoin: true, room: robot, ...grantFor(identity, role) });
     return token.toJwt();
   }
 
@@ -80,6 +80,7 @@ export class Rooms {
 function grantFor(identity: string, role: Role): VideoGrant {
   if (cameraOf(identity) !== undefined) {
     return {
+      canUpdateOwnMetadata: false,
       canSubscribe: false,
       canPublishData: false,
       canPublish: true,
@@ -88,5 +89,12 @@ function grantFor(identity: string, role: Role): VideoGrant {
   }
   const speaks = role !== Role.VIEWER;
   const canPublishSources = speaks ? [TrackSource.MICROPHONE] : [];
-  return { canSubscribe: true, canPublishData: true, canPublish: speaks, canPublishSources };
+  // Naming itself is how a participant that publishes nothing gets announced at once. Nothing reads the name.
+  return {
+    canUpdateOwnMetadata: true,
+    canSubscribe: true,
+    canPublishData: true,
+    canPublish: speaks,
+    canPublishSources,
+  };
 }

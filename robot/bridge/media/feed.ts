@@ -3,12 +3,12 @@ import { follow, type ReadonlyValue, Value } from "../../../lib/async/value.ts";
 import { derived, whileTrue } from "../../../lib/async/while.ts";
 import type { Log } from "../../../lib/log/log.ts";
 import { reasonOf } from "../../../lib/rpc/redial.ts";
+import { Cadence } from "../../../lib/video/cadence.ts";
 import { formatOf, pack } from "../../../lib/video/formats.ts";
 import type { Jpeg } from "../../../lib/video/images.ts";
 import type { Picture, RawPicture, Timed } from "../../../lib/video/picture.ts";
 import { STAMP_PERIOD_MS } from "../../../lib/video/stamp.ts";
 import type { BridgeContext } from "../context.ts";
-import { Cadence } from "./cadence.ts";
 import { H264Input } from "./h264-input.ts";
 import { Pipeline } from "./pipeline.ts";
 import type { CameraSettings } from "./settings.ts";
@@ -37,6 +37,8 @@ export class Feed {
   /** What its track is made of. Undefined until a picture has come. */
   readonly kind = new Value<"pixels" | "h264" | undefined>(undefined);
   readonly problem = new Value("");
+  /** What the hub's farm says, which a good JPEG frame does not mend. */
+  readonly farmProblem = new Value("");
   readonly #log: Log;
   readonly #now: () => number;
   #loggedMs = -Infinity;
@@ -96,7 +98,7 @@ export class Feed {
         this.h264.rest();
         this.problem.set("");
       });
-      if (options.source) void this.#keepRunning(options.source, watching);
+      if (settings.source) void this.#keepRunning(settings.source, watching);
     });
   }
 

@@ -71,7 +71,7 @@ export class HubRoom {
     onAbort(signal, () => this.#holds.set(this.#holds.get() - 1));
   }
 
-  #carry(room: Room, connection: AbortSignal): void {
+  async #carry(room: Room, connection: AbortSignal): Promise<void> {
     const { packets, log } = this.hub;
     room.on("dataReceived", (data, sender, _kind, topic) => {
       try {
@@ -80,6 +80,9 @@ export class HubRoom {
         log.debug({ topic, from: sender?.identity }, `a packet was refused: ${(error as Error).message}`);
       }
     });
+    // LiveKit announces a newcomer up to 3 s late, and its packets have no sender until then. A change is told at once.
+    await room.localParticipant?.updateName("bridge");
+    if (connection.aborted) return;
     packets.carry(async (topic, data, { to, reliable }) => {
       await room.localParticipant?.publishData(data, { topic, reliable, destination_identities: to });
     });

@@ -1,17 +1,19 @@
 import { create } from "@bufbuild/protobuf";
 import { within } from "../../../lib/async/lifetime.ts";
 import { follow } from "../../../lib/async/value.ts";
-import { derived } from "../../../lib/async/while.ts";
+import { derived, whileTrue } from "../../../lib/async/while.ts";
 import { MediaOfferSchema } from "../../../lib/gen/reins/v1/camera_pb.ts";
 import type { Jpeg } from "../../../lib/video/images.ts";
 import type { Channels } from "../channels/channels.ts";
 import { rx } from "../channels/declare.ts";
 import type { BridgeContext } from "../context.ts";
+import { keepFarmJob } from "./farm.ts";
 import { Feed } from "./feed.ts";
 import { HubRoom } from "./hub-room.ts";
 import { settle } from "./settings.ts";
 import { keepTrack } from "./tracks.ts";
 import type { Camera, CameraOptions, Media, MediaOptions } from "./types.ts";
+import { whipSource } from "./whip-source.ts";
 
 export type { Media, MediaOptions };
 
@@ -35,11 +37,11 @@ export function startMedia<Name extends string>(
   const cameras: Record<string, Camera> = Object.create(null);
 
   function offer(): void {
-    const offered = feeds.map(({ camera, settings, cadence, problem, h264 }) => ({
+    const offered = feeds.map(({ camera, settings, cadence, problem, farmProblem, h264 }) => ({
       name: camera.name,
       maxHz: settings.maxHz,
       hz: cadence.hz.get(),
-      problem: problem.get(),
+      problem: problem.get() || farmProblem.get(),
       whip: settings.whip,
       transcoded: h264.unfit.get(),
     }));
@@ -50,6 +52,7 @@ export function startMedia<Name extends string>(
     if (name in cameras) throw new Error(`camera ${JSON.stringify(name)} is declared twice`);
     if (feeds.length >= MAX_CAMERAS) throw new Error(`a robot has at most ${MAX_CAMERAS} cameras`);
     const settings = settle(name, options);
+    if (settings.whip) settings.source = whipSource(rooms);
     const port = channels.add(name, rx(READY_JPEG, { delivery: "latest", maxHz: settings.maxHz }));
     const hubs = rooms.map((room) => {
       const { demand } = room.hub;
@@ -74,10 +77,12 @@ export function startMedia<Name extends string>(
     const feed = new Feed(name, options, settings, demand, { ...context, signal });
     for (const { room, watched } of hubs) {
       if (madeHere) turns.push(keepTrack(feed, room, watched, signal));
+      else if (!settings.whip)
+        whileTrue(watched, signal, (job) => void keepFarmJob(feed, room.hub, context.now, job));
     }
     feeds.push(feed);
     cameras[name] = feed.camera;
-    for (const value of [feed.problem, feed.cadence.hz, feed.h264.unfit])
+    for (const value of [feed.problem, feed.farmProblem, feed.cadence.hz, feed.h264.unfit])
       follow<unknown>(value, signal, offer);
     return feed.camera;
   }

@@ -82,6 +82,8 @@ export class PageRoom {
       "dataReceived",
       (data, sender, _kind, topic) => sender && topic && packets.deliver(topic, data, sender.identity),
     );
+    // LiveKit announces a newcomer up to 3 s late, and its packets have no sender until then. A change is told at once.
+    await unlessAborted(room.localParticipant.setName("page"), signal);
     packets.carry((topic, data, { to, reliable }) =>
       room.localParticipant.publishData(data as Uint8Array<ArrayBuffer>, {
         topic,

@@ -64,8 +64,7 @@ function containerScreen(container: HTMLElement): Screen {
     },
     showTrack(width, height, pictureShare) {
       shape(width, height);
-      // One row more, which scaling blends with the strip.
-      video.style.height = pictureShare < 1 ? `calc(${(100 / pictureShare).toFixed(3)}% + 1px)` : "100%";
+      video.style.height = `${(100 / pictureShare).toFixed(3)}%`;
       canvas.remove();
     },
     showJpeg(bitmap) {

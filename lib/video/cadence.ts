@@ -1,4 +1,4 @@
-import { Value } from "../../../lib/async/value.ts";
+import { Value } from "../async/value.ts";
 
 const SAMPLES = 5;
 /** Frames that come this much early are still taken, so that 30 Hz with jitter passes a cap of 30. */

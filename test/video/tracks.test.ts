@@ -1,0 +1,160 @@
+import { beforeAll, expect, test } from "@jest/globals";
+import { monotonicMs } from "../../robot/index.ts";
+import { startBrowser } from "../support/browser.ts";
+import { defer } from "../support/cleanup.ts";
+import { eventually } from "../support/eventually.ts";
+import { descendants, signal } from "../support/process.ts";
+import { startRig } from "../support/rig.ts";
+import { flag, sending } from "./pictures.ts";
+import { LIVE, openViewer } from "./viewer.ts";
+
+let rig;
+let browser;
+let page;
+let next;
+let runs = 0;
+
+const liveKit = () =>
+  descendants(process.pid).find(({ command }) => /^\S*(livekit-server|\/server)$/.test(command));
+
+beforeAll(async () => {
+  const source = (camera, life) => {
+    runs++;
+    sending(() => next())(camera, life);
+  };
+  const cameras = { front: { source }, rear: { source: sending(() => flag()), maxWidth: 80 } };
+  [rig, browser] = await Promise.all([
+    startRig({ cameras, drive() {} }, { rtc: true, host: "0.0.0.0" }),
+    startBrowser(),
+  ]);
+  page = await openViewer(browser, rig.url, { key: rig.keys.viewer });
+});
+
+test("a source runs once for two pages, and only while one of them watches", async () => {
+  next = () => flag();
+  const second = await openViewer(browser, rig.url, { key: rig.keys.driver });
+  await second.waitForFunction(() => robot.media.room.get().state === "connected");
+  expect(runs).toBe(0);
+
+  const views = [await page.show(), await second.show("front")];
+  for (const view of views) await view.reaches(LIVE);
+  expect(runs).toBe(1);
+  expect(rig.robot.cameras.rear.watched.get()).toBe(false);
+  await views[0].detach();
+  await views[1].reaches(LIVE);
+  await views[1].element.evaluate((element) => element.setAttribute("hidden", ""));
+  await eventually(() => expect(rig.robot.cameras.front.watched.get()).toBe(false));
+  expect(await second.shown()).toBeUndefined();
+});
+
+test("the first packet of a page that has just joined reaches the robot, and is answered", async () => {
+  const newcomer = await openViewer(browser, rig.url, { key: rig.keys.driver });
+  const report = await newcomer.evaluate(async () => {
+    await new Promise((resolve) =>
+      robot.media.room.subscribe(({ state }) => state === "connected" && resolve()),
+    );
+    // With the way through the hub cut, only a packet can carry the stop.
+    globalThis.fetch = () => Promise.reject(new Error("cut"));
+    return robot.drive.stop();
+  });
+  expect(report).toMatchObject({ state: "confirmed" });
+});
+
+test("a track follows changes of size and format, with red as red and no strip in sight", async () => {
+  next = () => flag();
+  const view = await page.show();
+  // The encoder trims a side to a multiple of four.
+  const cases = [
+    [flag({ width: 848, height: 480, format: "bgra8", order: [2, 1, 0, 3] }), 848, 480],
+    [flag({ width: 641, height: 481 }), 640, 480],
+    [flag({ width: 410, height: 300, format: "bgr8", order: [2, 1, 0], stride: 1248 }), 408, 300],
+    [flag({ width: 15, height: 15 }), 152, 152],
+  ];
+  for (const [picture, width, height] of cases) {
+    next = () => picture;
+    await view.reaches({ ...LIVE, width, height });
+    await view.showsFlag();
+  }
+});
+
+test("the page knows the exact capture time of the frame on its screen, even when the source lags", async () => {
+  const times = new Set();
+  let lagMs = 0;
+  next = () => {
+    const captureMs = Math.floor(monotonicMs()) - lagMs;
+    times.add(captureMs);
+    return [flag(), captureMs];
+  };
+  const view = await page.show();
+  await view.reaches(LIVE);
+  expect(times).toContain((await page.shown()).captureMs);
+
+  lagMs = 5000;
+  await eventually(async () => expect((await view.state()).ageMs).toBeGreaterThan(4900));
+  expect(await view.state()).toMatchObject({ via: "webrtc", stale: true });
+  expect(times).toContain((await page.shown()).captureMs);
+});
+
+test("a paused camera is marked old, for a newcomer too, and comes back by itself", async () => {
+  next = () => flag();
+  const view = await page.show();
+  await view.reaches(LIVE);
+  next = () => undefined;
+  await view.reaches({ stale: true, hz: 0 });
+
+  const newcomer = await openViewer(browser, rig.url, { key: rig.keys.driver });
+  await (await newcomer.show()).reaches({ via: "webrtc", stale: true });
+  expect(await newcomer.shown()).toEqual(await page.shown());
+  next = () => flag();
+  await view.reaches(LIVE);
+});
+
+test("commands carry the time of the largest picture", async () => {
+  next = () => flag();
+  const [small, large] = [await page.show("front", { width: 100 }), await page.show("rear")];
+  await Promise.all([small.reaches(LIVE), large.reaches(LIVE)]);
+  expect((await page.shown()).camera).toBe("rear");
+  await large.detach();
+  expect((await page.shown()).camera).toBe("front");
+});
+
+test("JPEG takes over while LiveKit is frozen, and both ends return to WebRTC after it is killed", async () => {
+  next = () => flag();
+  const views = [await page.show(), await page.show("front", { tag: "video" })];
+  for (const view of views) await view.reaches(LIVE);
+  const { pid } = liveKit();
+  signal(pid, "SIGSTOP");
+  defer(() => signal(pid, "SIGCONT"));
+  for (const view of views) {
+    await view.reaches({ via: "jpeg", stale: false, reason: expect.stringContaining("WebRTC") });
+    await view.showsFlag();
+  }
+
+  signal(pid, "SIGKILL");
+  for (const view of views) {
+    await view.reaches({ ...LIVE, reason: "" });
+    await view.showsFlag();
+  }
+});
+
+test("a page without WebRTC gets JPEG frames at the camera's cap, and is told why", async () => {
+  const plain = await openViewer(browser, rig.url, { key: rig.keys.viewer, rtc: false });
+  const view = await plain.show("rear");
+  await view.reaches({
+    via: "jpeg",
+    stale: false,
+    width: 80,
+    height: 60,
+    reason: expect.stringMatching(/is off/),
+  });
+  await view.showsFlag();
+  expect(await plain.locator("video").count()).toBe(0);
+});
+
+test("viewers are told why a picture cannot be used, until a good one comes", async () => {
+  next = () => ({ ...flag(), format: "bayer_rggb8" });
+  const view = await page.show();
+  await view.reaches({ problem: expect.stringContaining('"bayer_rggb8" is none of') });
+  next = () => flag();
+  await view.reaches({ ...LIVE, problem: "" });
+});
