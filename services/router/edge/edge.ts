@@ -11,6 +11,7 @@ import type { SiteOptions } from "../../../lib/hub/site-options.ts";
 import { VERSION } from "../../../lib/state/package.ts";
 import { Door } from "../access/door.ts";
 import { serveRobotApi } from "../api/api.ts";
+import { serveWhip } from "../whip/whip.ts";
 import { serveFiles } from "./files.ts";
 import { forwardedMethods, SOURCE } from "./forward.ts";
 import { serveReflection } from "./reflection.ts";
@@ -61,6 +62,7 @@ export function createEdge(
   serveHealthRoutes(app, readiness);
   app.get("/api/info", () => ({ version: VERSION, rtc: context.livekitUrl !== undefined }));
   if (context.livekitUrl) proxyRtc(edge, context.livekitUrl);
+  if (context.livekitUrl) serveWhip(edge, context.livekitUrl);
   serveFiles(app, siteOptions.serveDir);
   return app;
 }
