@@ -15,6 +15,8 @@ const SILENCE_MS = 3000;
 const PRIME_EVERY_MS = 100;
 const PRIME_FOR_MS = 1500;
 
+let peers = 0;
+
 export interface H264Stream {
   /** The units since the last keyframe, that one first, or only the newest when there are too many. */
   units: ReadonlyValue<Timed<AccessUnit>[]>;
@@ -30,14 +32,20 @@ export function publishH264(
 ): Promise<void> {
   return keepTrying(`camera "${camera}"`, entry.log, signal, async (connection, end) => {
     const rtc = await import("node-datachannel");
+    connection.throwIfAborted();
     const peer = new rtc.PeerConnection(camera, { iceServers: [] });
-    onAbort(connection, () => peer.close());
     const ssrc = randomInt(1, 2 ** 31);
     const video = new rtc.Video("0", "SendOnly");
     video.addH264Codec(PAYLOAD_TYPE);
     video.addSSRC(ssrc, "reins", "reins", "passthrough");
     const track = peer.addTrack(video);
-    onAbort(connection, () => track.close());
+    peers++;
+    onAbort(connection, () => {
+      track.close();
+      peer.close();
+      // A closed track would keep the process alive until it is collected.
+      if (--peers === 0) rtc.cleanup();
+    });
     const rtp = new rtc.RtpPacketizationConfig(ssrc, "reins", PAYLOAD_TYPE, TICKS_PER_MS * 1000);
     const packetizer = new rtc.H264RtpPacketizer("LongStartSequence", rtp, MAX_PACKET_BYTES);
     packetizer.addToChain(new rtc.RtcpSrReporter(rtp));

@@ -2,7 +2,7 @@ import { expect, test } from "@jest/globals";
 import sharp from "sharp";
 import { i420ToRgb, toPixels } from "./convert.ts";
 import { formatOf, pack } from "./formats.ts";
-import { decodeImage, encodeJpeg, fit, resize, sizeOfImage } from "./images.ts";
+import { decodeImage, encodeJpeg, resize, sizeOfImage, sizeWithin } from "./images.ts";
 
 /** Red and blue, and the same in BT.601. */
 const RGB = [
@@ -51,10 +51,10 @@ test.each([
   ["yuv422", (i) => uyvy(YUV[i]), 2],
 ])(
   "%s with padded rows and an odd size keeps its colours, scaled and as JPEG too",
-  async (format, cell, across?) => {
-    const size = { width: 641, height: 481, stride: 2600 };
+  async (format, cell, across = 1) => {
+    const size = { width: 129, height: 97, stride: 520 };
     const pixels = await convert({ format, ...size, data: plane(size, cell, across) });
-    expect(pixels).toMatchObject({ width: 640, height: 480 });
+    expect(pixels).toMatchObject({ width: 128, height: 96 });
     expect(await corners(pixels)).toEqual(CHEQUER);
     expect(await corners(await resize(pixels, { width: 64, height: 48 }))).toEqual(CHEQUER);
     const jpeg = await encodeJpeg(pixels);
@@ -118,9 +118,12 @@ test("a large conversion lets the event loop run meanwhile", async () => {
     turns++;
     timer = setImmediate(count);
   });
-  await convert({ format: "yuyv", width: 1920, height: 1080, data: new Uint8Array(1920 * 1080 * 2) });
+  const data = Buffer.alloc(1920 * 1080 * 2, Buffer.from(yuyv(YUV[0])));
+  const pixels = await convert({ format: "yuyv", width: 1920, height: 1080, data });
   clearImmediate(timer);
   expect(turns).toBeGreaterThan(5);
+  const planes = YUV[0].map((level, index) => Buffer.alloc((1920 * 1080) / (index ? 4 : 1), level));
+  expect(Buffer.concat(planes).equals(pixels.data)).toBe(true);
 });
 
 test("a picture is copied, so its sender may reuse the buffer", () => {
@@ -141,11 +144,11 @@ test("a grey PNG of an odd size loses its last row and column", async () => {
 });
 
 test("a cap keeps the picture's shape", () => {
-  expect(fit({ width: 3840, height: 2160 }, { maxWidth: 1920, maxHeight: 1920 })).toEqual({
+  expect(sizeWithin({ width: 3840, height: 2160 }, { maxWidth: 1920, maxHeight: 1920 })).toEqual({
     width: 1920,
     height: 1080,
   });
-  expect(fit({ width: 640, height: 480 }, { maxWidth: 1920, maxHeight: 241 })).toEqual({
+  expect(sizeWithin({ width: 640, height: 480 }, { maxWidth: 1920, maxHeight: 241 })).toEqual({
     width: 320,
     height: 240,
   });
@@ -161,7 +164,7 @@ test.each(["jpg", "JPEG", "png", "rgb8; jpeg compressed bgr8", "bgr8; png compre
 test.each([
   [{ format: "bayer_rggb8" }, '"bayer_rggb8" is none of rgb'],
   [{ format: "32FC1; compressedDepth png" }, "is none of"],
-  [{ data: new Uint8Array(47) }, "needs 48 bytes, and has 47"],
+  [{ height: 5, width: 6 }, "needs 72 bytes, and has 48"],
   [{ stride: 11 }, "a stride of 11 cannot hold"],
   [{ width: 1 }, "each side must be 2 to 8192"],
   [{ height: Number.NaN }, "each side must be"],

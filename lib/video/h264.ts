@@ -86,8 +86,8 @@ function readSps(unit: Buffer): { width: number; height: number; unfit: string }
   if (profile === 100) {
     skip(3);
     bits.read(1);
-    if (bits.read(1))
-      for (let list = 0; list < 8; list++) if (bits.read(1)) skipScalingList(bits, list < 6 ? 16 : 64);
+    const lists = bits.read(1) * 8;
+    for (let list = 0; list < lists; list++) if (bits.read(1)) skipScalingList(bits, list < 6 ? 16 : 64);
   }
   skip(1);
   const orderType = bits.golomb();

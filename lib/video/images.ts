@@ -37,7 +37,7 @@ function openPixels({ layout, width, height, data }: Pixels): Promise<Sharp> {
 }
 
 /** The largest even size within the bounds that keeps the shape, and is no larger than the picture. */
-export function fit({ width, height }: Size, { maxWidth, maxHeight }: Bounds): Size {
+export function sizeWithin({ width, height }: Size, { maxWidth, maxHeight }: Bounds): Size {
   const scale = Math.min(1, maxWidth / width, maxHeight / height);
   const even = (side: number): number => Math.max(2, Math.round(side * scale) & ~1);
   return { width: even(width), height: even(height) };
@@ -58,7 +58,7 @@ export async function sizeOfImage(data: Uint8Array): Promise<Size> {
 
 /** Decodes a JPEG or a PNG of a known size, to fit the bounds. */
 export async function decodeImage(data: Uint8Array, own: Size, bounds: Bounds): Promise<Pixels> {
-  const size = fit(own, bounds);
+  const size = sizeWithin(own, bounds);
   const image = (await open(data)).removeAlpha().toColourspace("srgb");
   const scaled = own.width > bounds.maxWidth || own.height > bounds.maxHeight;
   const sized = scaled ? image.resize({ ...size, fit: "fill" }) : image.extract({ left: 0, top: 0, ...size });

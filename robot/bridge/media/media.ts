@@ -88,6 +88,7 @@ export function startMedia<Name extends string>(
   }
 
   for (const [name, camera] of Object.entries<CameraOptions>(options.cameras ?? {})) addCamera(name, camera);
+  // biome-ignore lint/correctness/useHookAtTopLevel: it is no React hook
   channels.useCameras((name, declared) => cameras[name] ?? addCamera(name, declared));
 
   async function close(): Promise<void> {

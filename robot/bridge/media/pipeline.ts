@@ -5,11 +5,11 @@ import {
   type Bounds,
   decodeImage,
   encodeJpeg,
-  fit,
   isJpeg,
   type Jpeg,
   resize,
   sizeOfImage,
+  sizeWithin,
 } from "../../../lib/video/images.ts";
 import { newestOnly } from "../../../lib/video/newest.ts";
 import type { Pixels, Timed } from "../../../lib/video/picture.ts";
@@ -48,7 +48,7 @@ export class Pipeline {
         if (jpegIsMade && wantsJpeg()) onJpeg({ ...size, data, captureMs });
         if (!jpegIsMade || wantsPixels()) pixels = await decodeImage(data, size, settings);
       } else {
-        pixels = await resize(await toPixels(input), fit(input, settings));
+        pixels = await resize(await toPixels(input), sizeWithin(input, settings));
       }
       if (pixels && wantsPixels()) this.pixels.set({ ...pixels, captureMs });
       if (pixels && !jpegIsMade && wantsJpeg()) compress({ ...pixels, captureMs });
