@@ -45,7 +45,7 @@ export default {
       { path: PRODUCT, pathNot: "^web/(cockpit/|sdk/index\\.ts)" },
     ),
     forbid("sdk-imports-no-cockpit", { path: "^web/sdk/" }, { path: "^web/cockpit/" }),
-    forbid("browser-reaches-no-node", { path: "^web/(sdk|cockpit)/" }, { reachable: true, pathNot: "[./]" }),
+    forbid("browser-reaches-no-node", { path: "^web/(sdk|cockpit)/" }, { reachable: true, pathNot: "\\." }),
     forbid(
       "package-needs-no-dev-dependency",
       { path: "^(cli|lib|robot|services|web/sdk)/" },

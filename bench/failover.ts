@@ -32,6 +32,7 @@ for (const name of positionals.length > 0 ? positionals : PARTS) {
     "channel ms": worst("channel"),
     "picture ms": worst("video"),
     "WebRTC ms": worst("webrtc"),
+    "new sign-in ms": worst("newcomer"),
     stops: runs.filter(({ stopped }) => stopped).length,
     violations: violations.length,
     target: met ? "met" : "MISSED",

@@ -51,6 +51,26 @@ async function startOperators(pin) {
   });
 }
 
+/** Runs in the page. It resolves with the time since `sinceMs`. */
+async function visit({ pin, sinceMs }) {
+  const call = async (method, request, token?) => {
+    const headers = {
+      "content-type": "application/json",
+      ...(token && { authorization: `Bearer ${token}` }),
+    };
+    const response = await fetch(`/reins.v1.${method}`, {
+      method: "POST",
+      headers,
+      body: JSON.stringify(request),
+    });
+    if (!response.ok) throw new Error(`${method}: ${await response.text()}`);
+    return response.json();
+  };
+  const { token } = await call("AuthService/Authenticate", { pin });
+  await call("EncoderService/GetFrame", {}, token);
+  return Math.round(performance.now() - sinceMs);
+}
+
 /** What is wrong with the outputs of a time in which the first driver did nothing new. */
 function violationsIn(outputs) {
   const firstStop = outputs.findIndex(({ wz, cause }) => wz === 0 && cause !== "watchdog");
@@ -112,6 +132,9 @@ export async function startFailover() {
       }, 1000);
     }, 60_000);
 
+  /** Signs in anew and gets a picture, which takes the services that an open page can do without. */
+  const admitNewcomer = (sinceMs) => eventually(() => page.evaluate(visit, { pin, sinceMs }), 60_000);
+
   /** Starts a second replica. */
   const double = async (name) => (await deployment.addReplica(name)).healthy();
 
@@ -123,7 +146,8 @@ export async function startFailover() {
     const killedMs = await page.evaluate(() => performance.now());
     if (name === "valkey") await containers.valkey[0].crash();
     else await containers[name].shift().crash({ restart: false });
-    const backMs = await recovery(killedMs, steadyMs);
+    const [streams, newcomer] = await Promise.all([recovery(killedMs, steadyMs), admitNewcomer(killedMs)]);
+    const backMs = { ...streams, newcomer };
     const outputs = sim.outputs().slice(before);
     await turnLeft();
     return { backMs, stopped: outputs.some(({ wz }) => wz === 0), violations: violationsIn(outputs) };
