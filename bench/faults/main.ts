@@ -1,0 +1,79 @@
+/**
+ * How soon a moving robot gets its zero after each fault, and whether a poor link stops it falsely.
+ * `npm run bench:faults -- [--runs 20] [--minutes 10] [FAULT | PATH | long-drive ...]`
+ */
+import { cpus } from "node:os";
+import { parseArgs } from "node:util";
+import { FAULTS, LIMIT_MS } from "./faults.ts";
+import { startScene } from "./scene.ts";
+import { longDrive, trial } from "./trials.ts";
+
+/** For each of the two legs, in each direction: 100 ms there and back. */
+const POOR_LINK = { delayMs: 25, jitterMs: 20, lossPercent: 1 };
+
+const { values, positionals } = parseArgs({
+  options: { runs: { type: "string", default: "20" }, minutes: { type: "string", default: "10" } },
+  allowPositionals: true,
+});
+const [runs, minutes] = [Number(values.runs), Number(values.minutes)];
+if (!(Number.isInteger(runs) && runs > 0 && minutes > 0))
+  throw new Error("--runs and --minutes take numbers above 0");
+const choices = [...Object.keys(LIMIT_MS), "long-drive", ...Object.keys(FAULTS)];
+const unknown = positionals.find((name) => !choices.includes(name));
+if (unknown) throw new Error(`${unknown} is none of ${choices.join(", ")}`);
+const wanted = (...names) => positionals.length === 0 || names.some((name) => positionals.includes(name));
+const faults = Object.entries(FAULTS).filter(([name, { path }]) => wanted(name, path));
+
+function quantile(numbers, share) {
+  const sorted = numbers.filter(Number.isFinite).sort((a, b) => a - b);
+  return sorted.length > 0 ? Math.round(sorted[Math.ceil(share * sorted.length) - 1]) : "-";
+}
+
+console.log(`${cpus().length} cores of ${cpus()[0].model}`);
+if (faults.length > 0) {
+  await using scene = await startScene();
+  const rows = {};
+  for (const [name, fault] of faults) {
+    const results = [];
+    for (let tries = 0; results.length < runs && tries < runs + 10; tries++) {
+      const startedMs = performance.now();
+      const result = await trial(scene, fault);
+      const tookMs = Math.round(performance.now() - startedMs);
+      process.stderr.write(
+        `${name}: ${result ? JSON.stringify({ ...result, tookMs }) : "it stopped before the fault"}\n`,
+      );
+      if (result) results.push(result);
+    }
+    const times = results.map(({ zeroMs }) => zeroMs);
+    const passed = results.filter((result) => result.passed).length;
+    if (passed < runs) process.exitCode = 1;
+    rows[name] = {
+      "limit ms": LIMIT_MS[fault.path] ?? "no stop",
+      "p50 ms": quantile(times, 0.5),
+      "max ms": quantile(times, 1),
+      causes: [...new Set(results.flatMap(({ cause }) => cause ?? []))].join(" "),
+      "motion after": results.reduce((sum, { motionAfter }) => sum + motionAfter, 0),
+      passed: `${passed}/${runs}`,
+    };
+  }
+  console.table(rows);
+}
+
+if (wanted("long-drive")) {
+  await using scene = await startScene(POOR_LINK);
+  const { stops, samples } = await longDrive(scene, minutes);
+  const spread = (field) =>
+    [0.5, 0.95, 1]
+      .map((share) =>
+        quantile(
+          samples.map((sample) => sample[field]),
+          share,
+        ),
+      )
+      .join(" / ");
+  const byWebRtc = samples.filter(({ via, path }) => via === "webrtc" && path === "webrtc").length;
+  console.log(`${minutes} minutes on a poor link, ${byWebRtc} of ${samples.length} samples by WebRTC`);
+  console.log(`p50 / p95 / max in ms: round trip ${spread("roundTripMs")}, picture's age ${spread("ageMs")}`);
+  console.log(`false stops: ${stops.length}`, ...stops);
+  if (stops.length > 0) process.exitCode = 1;
+}
