@@ -1,6 +1,10 @@
 import { describe, expect, test } from "@jest/globals";
 import { coreOnClock, FORWARD, NEUTRAL } from "../../test/support/safety-core.ts";
 
+test("a robot that nobody drives is asked to do nothing", () => {
+  expect(coreOnClock().core.step({ kind: "tick" }, 5000)).toEqual([]);
+});
+
 describe("a stop", () => {
   test("gives a zero and cancels, even at rest with no driver", () => {
     const robot = coreOnClock();

@@ -1,6 +1,7 @@
 import { type Cause, cause } from "../../lib/drive/causes.ts";
 import { BEACON_MS } from "../../lib/drive/protocol.ts";
-import type { Command, Effect, Emit, Event, Move, SafetyState, Stop } from "./events.ts";
+import type { Caller, Command, Effect, Emit, Event, Move, SafetyState, Stop } from "./events.ts";
+import { Latch } from "./latch.ts";
 import { Lease } from "./lease.ts";
 import { Outputs } from "./outputs.ts";
 import { Pad } from "./pad.ts";
@@ -25,11 +26,10 @@ export class SafetyCore {
   readonly #settings: DriveSettings;
   readonly #streams: readonly string[];
   readonly #lease: Lease;
+  readonly #latch: Latch;
   readonly #pad: Pad;
   readonly #moveRules: MoveRules;
   #move: TimedMove | undefined;
-  #latchedBy: string | undefined;
-  #latchedMs = Number.NEGATIVE_INFINITY;
   #lastStop: Cause | undefined;
   #epoch = 0;
   #nowMs = 0;
@@ -37,7 +37,7 @@ export class SafetyCore {
   constructor({ settings, streams, generation, latchedBy }: CoreOptions) {
     this.#settings = settings;
     this.#streams = streams;
-    this.#latchedBy = latchedBy;
+    this.#latch = new Latch(latchedBy, this.#emit);
     this.#pad = new Pad(settings.watchdogMs);
     this.#moveRules = new MoveRules(settings);
     this.#lease = new Lease(generation, this.#emit, (why) => {
@@ -49,7 +49,7 @@ export class SafetyCore {
   get state(): SafetyState {
     const driver = this.#lease.holder?.caller;
     const local = this.#pad.holds;
-    return { driver, latchedBy: this.#latchedBy, local, lastStop: this.#lastStop, epoch: this.#epoch };
+    return { driver, latchedBy: this.#latch.by, local, lastStop: this.#lastStop, epoch: this.#epoch };
   }
 
   /** Time passes first, so that what was due is done before a late event is looked at. */
@@ -57,7 +57,7 @@ export class SafetyCore {
     this.#nowMs = nowMs;
     this.#advance();
     this.#handle(event);
-    if (this.#move?.takeWrite(nowMs)) this.#drive(this.#move.twist);
+    if (this.#move?.takeWrite(nowMs)) this.#drive(this.#move.twist, this.#move.caller);
     this.#sendBeacon();
     return this.#effects.splice(0);
   }
@@ -74,7 +74,7 @@ export class SafetyCore {
 
   /** What shuts every remote driver out. */
   get #block(): Cause | undefined {
-    if (this.#latchedBy !== undefined) return cause("emergency_stop", this.#latchedBy);
+    if (this.#latch.by !== undefined) return cause("emergency_stop", this.#latch.by);
     return this.#pad.holds ? cause("local") : undefined;
   }
 
@@ -89,6 +89,7 @@ export class SafetyCore {
     if (over) this.#halt(over);
     this.#outputs.quieten(nowMs - watchdogMs);
     const steering = this.#lease.holder?.steering;
+    // Stryker disable next-line ConditionalExpression: with no steering nothing rolls or streams, so it only narrows the type.
     if (!steering) return;
     if (this.#rolling && nowMs - steering.validMs >= watchdogMs) {
       this.#halt(cause("watchdog"));
@@ -116,14 +117,14 @@ export class SafetyCore {
       case "move":
         return this.#startMove(event);
       case "moved":
-        if (lease.holder?.caller.session === event.session) this.#noteMotion();
-        return;
+        return lease.moved(event.session, nowMs);
       case "local":
         return this.#local(event.twist);
       case "stop":
         return this.#stop(event);
       case "reset":
-        return this.#reset(event.echoMs);
+        if (this.#latch.reset(event.echoMs)) this.#newEpoch(undefined);
+        return;
       case "shutdown":
         this.#outputs.write(ZERO, "shutdown");
         return lease.close(cause("shutdown"), nowMs);
@@ -143,12 +144,12 @@ export class SafetyCore {
       // The neutral commands that a driver repeats at rest leave its own Move alone.
       if (!refused && !(this.#move && isNeutral(action.twist))) {
         this.#endMove(cause("move_replaced"));
-        this.#drive(clamp(action.twist, this.#settings, boost));
+        this.#drive(clamp(action.twist, this.#settings, boost), holder.caller);
       }
       this.#emit({ kind: "judged", from: holder.caller, sequence, twist: action.twist, refused });
     } else if (!refused) {
       this.#outputs.stream(action.stream, action.values, this.#nowMs);
-      this.#noteMotion();
+      this.#lease.moved(holder.caller.session, this.#nowMs);
     }
   }
 
@@ -176,7 +177,7 @@ export class SafetyCore {
       return;
     }
     if (!this.#pad.holds) this.#halt(cause("local"));
-    if (!this.#pad.deflect(this.#latchedBy !== undefined, this.#nowMs)) return;
+    if (!this.#pad.deflect(this.#latch.by !== undefined, this.#nowMs)) return;
     this.#outputs.write(clamp(twist, this.#settings, this.#settings.boost), "local");
   }
 
@@ -187,28 +188,12 @@ export class SafetyCore {
     this.#emit({ kind: "cancel" });
     this.#pad.stop();
     this.#moveRules.noteStop(stop, this.#nowMs);
-    if (!stop.emergency) return;
-    this.#latchedMs = this.#nowMs;
-    if (this.#latchedBy !== undefined) return;
-    this.#latchedBy = stop.by;
-    this.#emit({ kind: "latch", by: stop.by });
+    if (stop.emergency) this.#latch.press(stop.by, this.#nowMs);
   }
 
-  /** A reset that was held up on its way must not clear a stop that was pressed after it. */
-  #reset(echoMs: number): void {
-    if (this.#latchedBy === undefined || !(echoMs >= this.#latchedMs)) return;
-    this.#latchedBy = undefined;
-    this.#newEpoch(undefined);
-    this.#emit({ kind: "latch", by: undefined });
-  }
-
-  #drive(twist: Twist): void {
+  #drive(twist: Twist, { session }: Caller): void {
     this.#outputs.write(twist, "command");
-    if (this.#outputs.moving) this.#noteMotion();
-  }
-
-  #noteMotion(): void {
-    if (this.#lease.holder) this.#lease.holder.movedMs = this.#nowMs;
+    if (this.#outputs.moving) this.#lease.moved(session, this.#nowMs);
   }
 
   /** Stops whatever moves. A lease that a Move took for itself ends with it. */

@@ -90,6 +90,10 @@ export class Lease {
     if (this.#asker?.request.caller.id === id) this.#asker.heardMs = aliveMs;
   }
 
+  moved(session: string, nowMs: number): void {
+    if (this.#holder?.caller.session === session) this.#holder.movedMs = nowMs;
+  }
+
   answer(id: string, give: boolean, nowMs: number): void {
     const asker = this.#asker;
     if (asker?.holder.id !== id) return;

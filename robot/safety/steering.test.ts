@@ -45,27 +45,30 @@ describe("a command", () => {
     expect(robot.outputs()).toEqual(["0 released", "0.5 command"]);
   });
 
+  test.each(["vx", "vy", "wz"])("in %s alone is motion, and so is watched", (axis) => {
+    const robot = coreOnClock();
+    robot.acquire("Ada");
+    robot.send(NEUTRAL);
+    robot.send({ ...NEUTRAL, [axis]: 0.5 });
+    robot.wait(300);
+    expect(robot.take("output").map(({ twist }) => twist[axis])).toEqual([0.5, 0]);
+  });
+
   test("is clamped to the limits times the boost", () => {
     const robot = coreOnClock({ maxLinear: 0.5, maxAngular: 2, boost: 3 });
     robot.drive();
     robot.send({ vx: 9, vy: -9, wz: 9 });
     robot.send({ vx: -0, vy: 1, wz: -9 });
-    robot.send({ vx: 0, vy: 1, wz: 0 });
-    robot.send({ vx: 0, vy: 0, wz: 1 });
-    robot.send({ vx: 0, vy: 0, wz: 1 });
     expect(robot.take("output").map(({ twist }) => Object.values(twist))).toEqual([
       [1.5, -1.5, 6],
       [0, 1, -6],
-      [0, 1, 0],
-      [0, 0, 1],
-      [0, 0, 1],
     ]);
   });
 
   test.each(["vx", "vy", "wz"])("with no finite %s is dropped, and does not feed the watchdog", (axis) => {
     const robot = coreOnClock();
     robot.drive();
-    robot.wait(200, () => robot.send({ ...FORWARD, [axis]: robot.now % 20 ? Number.NaN : Infinity }));
+    robot.wait(200, () => robot.send({ ...FORWARD, [axis]: robot.now % 20 < 10 ? Number.NaN : Infinity }));
     expect(robot.beacon.cause.code).toBe("invalid");
     robot.wait(100);
     expect(robot.outputs()).toEqual(["0 watchdog"]);

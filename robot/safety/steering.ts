@@ -6,8 +6,6 @@ import { isNeutral, isSound } from "./twist.ts";
 
 /** A page works out a frame's capture time from the track's own clock, which is a little uncertain. */
 const PICTURE_LEAD_MS = 100;
-/** The twist's key among the streams. No stream has this name. */
-const TWIST = "";
 
 export type Refusal = "order" | "invalid" | "stale" | "epoch" | "blocked" | "video" | "needs_neutral";
 
@@ -29,7 +27,8 @@ export class Steering {
   /** The newest twist that came, valid or not. */
   arrival = { sequence: 0, atMs: 0 };
   readonly #blind: boolean;
-  readonly #marks = new Map<string, number>();
+  /** The last sequence number applied, by stream. The twist's is under undefined. */
+  readonly #marks = new Map<string | undefined, number>();
   #pictureDueMs = Number.POSITIVE_INFINITY;
 
   constructor(blind: boolean) {
@@ -46,7 +45,7 @@ export class Steering {
   judge(command: Command, circumstances: Circumstances, nowMs: number): Refusal | undefined {
     const { sequence, action } = command;
     const isTwist = "twist" in action;
-    const stream = isTwist ? TWIST : action.stream;
+    const stream = isTwist ? undefined : action.stream;
     if (isTwist && sequence > this.arrival.sequence) this.arrival = { sequence, atMs: nowMs };
     if (sequence <= (this.#marks.get(stream) ?? -1)) return "order";
     if (!isUsable(action, circumstances.streams)) return this.#tell("invalid");

@@ -23,7 +23,7 @@ export function coreOnClock({ latchedBy, ...settings } = {}) {
   let generation;
 
   const robot = {
-    now: 100_000,
+    now: 100_003,
     core,
     /** The calls whose heartbeats arrive while time passes. */
     alive,
