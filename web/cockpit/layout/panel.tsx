@@ -1,4 +1,5 @@
 import "../panels/panels.css";
+import "../panels/stage.css";
 import { Activity, lazy, Suspense } from "react";
 import type { Panel } from "../../sdk/index.ts";
 import { Guard, Notice } from "../common/guard.tsx";
