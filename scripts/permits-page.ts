@@ -26,7 +26,7 @@ function table(more: string[], rows: string[][]): string {
 }
 
 const apiRow = (method: ApiMethod): string[] =>
-  row(method, method.daemon, LaneSchema.value[method.lane].localName.toLowerCase());
+  row(method, method.daemon, LaneSchema.value[method.lane]?.localName.toLowerCase() ?? "");
 const hubMethods = [...HUB_METHODS.values()];
 const internal = hubMethods.filter(({ permit }) => permit.internal).map(({ desc }) => desc);
 

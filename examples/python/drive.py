@@ -1,6 +1,6 @@
 """Looks, reads and drives through a hub, with nothing but Python's own library.
 
-    REINS_KEY=... python3 drive.py http://127.0.0.1:7780      (or REINS_PIN=...)
+REINS_KEY=... python3 drive.py http://127.0.0.1:7780      (or REINS_PIN=...)
 """
 
 import base64
@@ -10,7 +10,8 @@ import struct
 import sys
 import urllib.error
 import urllib.request
-from typing import Any, Iterator
+from collections.abc import Iterator
+from typing import Any
 
 END_OF_STREAM = 2
 
@@ -46,7 +47,9 @@ class Hub:
     def _post(self, method: str, content_type: str, body: bytes) -> Any:
         headers = {"content-type": content_type, "authorization": f"Bearer {self.token}", "reins-robot": self.robot}
         try:
-            return urllib.request.urlopen(urllib.request.Request(f"{self.url}/reins.v1.{method}", body, headers), timeout=30)
+            return urllib.request.urlopen(
+                urllib.request.Request(f"{self.url}/reins.v1.{method}", body, headers), timeout=30
+            )
         except urllib.error.HTTPError as error:
             raise Refused(json.load(error)["message"]) from None
 

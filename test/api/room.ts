@@ -19,6 +19,7 @@ export async function joinRoom(rig, token, viewerId = "page") {
   const room = new Room();
   defer(() => room.disconnect());
   await room.connect(rig.url.replace("http", "ws"), ticket.token, { autoSubscribe: true, dynacast: false });
+  await room.localParticipant.updateName(viewerId);
   await eventually(() => room.remoteParticipants.get("robot").identity);
   const send = (topic, data, to = "robot") =>
     room.localParticipant.publishData(new Uint8Array(data), {
