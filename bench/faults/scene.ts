@@ -1,4 +1,5 @@
 /** The deployment of compose.yaml, with a robot and a driver's Chromium on hosts of their own outside it. */
+import { existsSync, writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { upInNamespaces } from "../../test/deployment/namespaces.ts";
@@ -9,6 +10,8 @@ import { createNetwork } from "../../test/support/network.ts";
 import { owned } from "../../test/support/process.ts";
 
 const RECOVERY_LIMIT_MS = 90_000;
+/** It belongs to this network namespace alone. */
+const BRIDGE_FILTER = "/proc/sys/net/bridge/bridge-nf-call-iptables";
 
 /** Runs in the page: the web SDK's own picture, keyboard and driving, without the cockpit's panels. */
 async function startOperator({ key, rtc }) {
@@ -27,6 +30,8 @@ async function startOperator({ key, rtc }) {
 export async function startScene(link = {}) {
   await using stack = new AsyncDisposableStack();
   const network = stack.use(await createNetwork());
+  // Otherwise published ports are forwarded as soon as a packet meets a bridge, which is before its link's delay.
+  if (existsSync(BRIDGE_FILTER)) writeFileSync(BRIDGE_FILTER, "0");
   const env = { REINS_PUBLIC_IP: network.self.address };
   const { containers } = stack.use(await upInNamespaces({ files: ["test/deployment/no-sim.yaml"], env }));
   const url = `http://${network.self.address}:7780`;
