@@ -102,11 +102,12 @@ async function stalled() {
 
 async function voxels() {
   const measure = async (channels) => {
-    let lateMs;
+    let ticks;
     const [frames] = await watch(url, channels, async () => {
-      lateMs = await control.channels.publish("lateness", RUN_MS);
+      ticks = await control.channels.publish("lateness", RUN_MS);
     });
-    return { lateMs, frame: frames?.at(-1) };
+    const figures = `${ms(ticks.lateMs, 0.99, 1)}; the loop's own work ${ms(ticks.busyMs, 1)}`;
+    return { ...ticks, figures, frame: frames?.at(-1) };
   };
   const [idle, worker, inPlace] = [
     await measure([]),
@@ -119,13 +120,9 @@ async function voxels() {
     report(`${meta.n} voxels, with ${noiseMm} mm of noise`, `${each.toFixed(3)} bytes a voxel`, each <= 0.3);
   }
   if (!worker.frame) throw new Error("no cloud arrived");
-  report(
-    "  a tick's lateness while it is sent at 2 Hz",
-    ms(worker.lateMs, 0.99, 1),
-    quantile(worker.lateMs, 1) <= 10,
-  );
-  report("  with nothing sent", ms(idle.lateMs, 0.99, 1));
-  report("  encoded on the event loop", ms(inPlace.lateMs, 0.99, 1));
+  report("a tick's lateness, with a cloud at 2 Hz", worker.figures, quantile(worker.lateMs, 1) <= 10);
+  report("  with nothing sent", idle.figures);
+  report("  encoded on the event loop", inPlace.figures);
 }
 
 async function crowd() {

@@ -31,17 +31,22 @@ function encodeInPlace() {
   return { payload: deflateSync(bytes), meta };
 }
 
-/** How late a timer like the watchdog's is, tick by tick. */
+const cpuMs = ({ user, system }) => (user + system) / 1000;
+
+/** For each tick of a timer like the watchdog's: how late it is, and how long the event loop worked before it. */
 async function lateness(forMs) {
   const signal = AbortSignal.timeout(forMs);
-  const lateMs = [];
-  let lastMs = monotonicMs();
+  const ticks = { lateMs: [], busyMs: [] };
+  const read = () => ({ atMs: monotonicMs(), busyMs: cpuMs(process.threadCpuUsage()) });
+  let last = read();
   every(TICK_MS, signal, () => {
-    lateMs.push(Math.max(monotonicMs() - lastMs - TICK_MS, 0));
-    lastMs = monotonicMs();
+    const now = read();
+    ticks.lateMs.push(Math.max(now.atMs - last.atMs - TICK_MS, 0));
+    ticks.busyMs.push(now.busyMs - last.busyMs);
+    last = now;
   });
   await once(signal, "abort");
-  return lateMs;
+  return ticks;
 }
 
 // The baseline for copying to viewers: one hop, at ws://HOST/BYTES/HZ, with the send time in front.
@@ -75,7 +80,7 @@ const robot = await bridge({
     cloud: rx("voxels.zlib.v1", cloud),
     cloud_in_place: rx({ id: "voxels.zlib.v1", encode: encodeInPlace }, cloud),
     lateness: tx({ publish: "shared", on: lateness }),
-    cpu_ms: tx({ publish: "shared", on: () => (process.cpuUsage().user + process.cpuUsage().system) / 1000 }),
+    cpu_ms: tx({ publish: "shared", on: () => cpuMs(process.cpuUsage()) }),
   },
 });
 console.log(

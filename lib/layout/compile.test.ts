@@ -100,3 +100,12 @@ test.each([
   });
   expect(() => compileLayout(spec)).toThrow(words);
 });
+
+test("panels that disagree about a channel, or publish to the drive output, are refused at once", () => {
+  expect(() => compileLayout([{ map: { pose: "a" } }, { stats: "a" }])).toThrow(
+    /the map panel.*the stats panel/,
+  );
+  expect(() => compileLayout({ buttons: [{ label: "Go", channel: "tele_cmd_vel" }] })).toThrow(
+    "drive output",
+  );
+});

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Claim, Settings } from "../channels/settings.ts";
+import { type Claim, type Settings, settle } from "../channels/settings.ts";
 import { layoutFromStreams, panelsFrom, type Streams } from "./from-streams.ts";
 import type { Layout } from "./layout.ts";
 import { type ChannelRef, type LayoutSpec, layoutSchema, PANEL_WORDS, type PanelSpecs } from "./spec.ts";
@@ -33,7 +33,7 @@ type Entry = Partial<PanelSpecs & Record<"row" | "column" | "tabs", LayoutSpec[]
 
 const NO_STREAMS = { channels: [] };
 
-/** Throws when the spec is malformed, and says where. */
+/** Throws when the spec is malformed or its panels disagree, and says where. */
 export function compileLayout(spec: LayoutSpec): CompiledLayout {
   const { error } = layoutSchema.safeParse(spec);
   if (error) throw new Error(`the layout is wrong:\n${z.prettifyError(error)}`);
@@ -45,6 +45,7 @@ export function compileLayout(spec: LayoutSpec): CompiledLayout {
     requests.set(name, [...(requests.get(name) ?? []), { by: `the ${kind} panel`, settings }]);
     return name;
   });
+  for (const [name, claims] of requests) settle(name, claims);
   return { requests, arrange: (streams) => expand(spec, panelsFrom(streams), (_kind, ref) => nameOf(ref)) };
 }
 
