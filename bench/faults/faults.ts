@@ -27,7 +27,7 @@ function drop(route) {
     const [from, to, only] = route(scene.hosts, scene.network.self);
     const second = Math.ceil(Date.now() / 1000 + 0.2);
     const end = await scene.network.cut(from, to, `${only} meta time >= ${second}`);
-    await sleep(second * 1000 - Date.now());
+    await sleep(Math.max(0, second * 1000 - Date.now()));
     return { atMs: performance.now() - (Date.now() - second * 1000), end };
   };
 }
@@ -51,7 +51,7 @@ const unused = (part) => ({
   [`kill-${part}`]: {
     path: "none",
     holdMs: 500,
-    start: kill(part, (scene) => scene.containers[part][0].healthy()),
+    start: kill(part, (scene) => scene.listening(part)),
     // The robot redials within 2.5 s, and forgets a session that is not back 3 s later.
     watchMs: part === "signalling" ? 6000 : 2500,
   },

@@ -10,6 +10,8 @@ import { longDrive, trial } from "./trials.ts";
 
 /** For each of the two legs, in each direction: 100 ms there and back. */
 const POOR_LINK = { delayMs: 25, jitterMs: 20, lossPercent: 1 };
+/** For runs that are repeated because the robot had stopped before their fault began. */
+const SPARE_ROUNDS = 5;
 
 const { values, positionals } = parseArgs({
   options: { runs: { type: "string", default: "20" }, minutes: { type: "string", default: "10" } },
@@ -32,18 +34,18 @@ function quantile(numbers, share) {
 console.log(`${cpus().length} cores of ${cpus()[0].model}`);
 if (faults.length > 0) {
   await using scene = await startScene();
+  const outcomes = Object.fromEntries(faults.map(([name]) => [name, []]));
+  // In rounds, so that a busy spell of the machine does not fall on one fault alone.
+  for (let round = 0; round < runs + SPARE_ROUNDS; round++) {
+    for (const [name, fault] of faults.filter(([name]) => outcomes[name].length < runs)) {
+      const result = await trial(scene, fault);
+      process.stderr.write(`${name}: ${result ? JSON.stringify(result) : "it stopped before the fault"}\n`);
+      if (result) outcomes[name].push(result);
+    }
+  }
   const rows = {};
   for (const [name, fault] of faults) {
-    const results = [];
-    for (let tries = 0; results.length < runs && tries < runs + 10; tries++) {
-      const startedMs = performance.now();
-      const result = await trial(scene, fault);
-      const tookMs = Math.round(performance.now() - startedMs);
-      process.stderr.write(
-        `${name}: ${result ? JSON.stringify({ ...result, tookMs }) : "it stopped before the fault"}\n`,
-      );
-      if (result) results.push(result);
-    }
+    const results = outcomes[name];
     const times = results.map(({ zeroMs }) => zeroMs);
     const passed = results.filter((result) => result.passed).length;
     if (passed < runs) process.exitCode = 1;

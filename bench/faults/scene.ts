@@ -1,7 +1,11 @@
 /** The deployment of compose.yaml, with a robot and a driver's Chromium on hosts of their own outside it. */
+
+import { once } from "node:events";
 import { existsSync, writeFileSync } from "node:fs";
+import { connect as dial } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
+import { DEFAULT_PRIVATE_PORT } from "../../cli/ports.ts";
 import { upInNamespaces } from "../../test/deployment/namespaces.ts";
 import { pagePid, startBrowser } from "../../test/support/browser.ts";
 import { startReins } from "../../test/support/command.ts";
@@ -91,8 +95,16 @@ export async function startScene(link = {}) {
     return [run, ...run.descendants()].map(({ pid }) => pid);
   }
 
+  /** Much cheaper than the service's own health check, which starts a program. */
+  const listening = (part) =>
+    eventually(async () => {
+      await sleep(100);
+      const socket = dial(part === "valkey" ? 6379 : DEFAULT_PRIVATE_PORT, hosts[part].address);
+      await once(socket, "connect").finally(() => socket.destroy());
+    }, RECOVERY_LIMIT_MS);
+
   const report = () => open.page.evaluate(() => window.report());
   const parts = stack.move();
-  const scene = { network, hosts, containers, robot, drive, press, report, closePage, pidsOf };
+  const scene = { network, hosts, robot, drive, press, report, closePage, pidsOf, listening };
   return owned(scene, () => parts.disposeAsync());
 }
