@@ -1,5 +1,6 @@
 /** The library: `import { bridge } from "reins"`. */
 export * from "./bridge/api/public.ts";
+export * from "./bridge/audio/public.ts";
 export { bridge, type Robot, startBridge } from "./bridge/bridge.ts";
 export * from "./bridge/channels/public.ts";
 export type { Consent, Guest } from "./bridge/link/guests.ts";

@@ -30,6 +30,17 @@ cameras:
     size: 1280x720
     input_format: mjpeg
 
+# Each is an ALSA name ("arecord -L" and "aplay -L" list them) or pulse:NAME. A microphone may be a sound file.
+audio:
+  # Captured only while someone listens.
+  microphone: hw:1,0
+  # For push-to-talk, by drivers and admins.
+  speaker: default
+
+# Encrypts pictures and sound end to end, and turns off every path that would show a hub a picture. The file
+# holds one line of 12 characters or more. Left out, the variable REINS_MEDIA_PASSPHRASE does the same, if set.
+# media_passphrase_file: /etc/reins/media-passphrase
+
 channels:
   # From the robot.
   health:

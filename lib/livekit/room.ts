@@ -1,5 +1,5 @@
 import type { Room } from "@livekit/rtc-node";
-import { aborted, after, pause, within } from "../async/lifetime.ts";
+import { aborted, after, pause, unlessAborted, within } from "../async/lifetime.ts";
 import type { Log } from "../log/log.ts";
 import { jittered, reasonOf } from "../rpc/redial.ts";
 import { type Rtc, withRtc } from "./rtc.ts";
@@ -15,6 +15,8 @@ export interface RoomEntry {
   url: string;
   ticket(signal: AbortSignal): Promise<string>;
   log: Log;
+  /** Encrypts the tracks end to end. */
+  key?: string;
 }
 
 /** Runs an attempt again whenever it ends, until the signal aborts. A failure is logged once. */
@@ -42,16 +44,20 @@ export async function keepTrying(
  */
 export function keepRoom(
   what: string,
-  { url, ticket, log }: RoomEntry,
+  { url, ticket, log, key }: RoomEntry,
   signal: AbortSignal,
   stay: (room: Room, rtc: Rtc, signal: AbortSignal) => void | Promise<void>,
 ): Promise<void> {
   return withRtc((rtc) =>
     keepTrying(what, log, signal, async (connection, end) => {
       const room = new rtc.Room();
-      await room.connect(url.replace(/^http/, "ws"), await ticket(connection), {
+      const joining = room.connect(url.replace(/^http/, "ws"), await ticket(connection), {
         autoSubscribe: false,
         dynacast: false,
+        // Unlike `encryption`, this leaves packets alone: a stop must get through without the passphrase.
+        e2ee: key
+          ? { keyProviderOptions: { sharedKey: new TextEncoder().encode(key), ratchetWindowSize: 0 } }
+          : undefined,
       });
       let resuming: AbortController | undefined;
       room.on("disconnected", end);
@@ -61,14 +67,16 @@ export function keepRoom(
         after(RESUME_MS, resuming.signal, end);
       });
       try {
+        // With no route to the SFU, a join takes many seconds to fail.
+        await unlessAborted(joining, connection);
         await Promise.race([
           Promise.all([stay(room, rtc, connection), aborted(connection)]),
           aborted(connection),
         ]);
       } finally {
         const leaving = new AbortController();
-        void room
-          .disconnect()
+        void joining
+          .then(() => room.disconnect())
           .catch(() => {})
           .finally(() => leaving.abort());
         await pause(LEAVE_MS, leaving.signal);

@@ -11,6 +11,7 @@ import { robotFolder, stateFolder } from "../../lib/state/folder.ts";
 import { VERSION } from "../../lib/state/package.ts";
 import { startApi } from "./api/api.ts";
 import { followAudience } from "./audience.ts";
+import { startAudio } from "./audio/audio.ts";
 import { type ChannelDeclarations, type Channels, type Ports, startChannels } from "./channels/channels.ts";
 import type { BridgeContext } from "./context.ts";
 import type { Guest } from "./link/guests.ts";
@@ -19,6 +20,7 @@ import { startOwnHub } from "./link/own-hub.ts";
 import { SignallingLink } from "./link/signalling-link.ts";
 import { type Media, startMedia } from "./media/media.ts";
 import type { BridgeOptions } from "./options.ts";
+import { mediaKeyOf } from "./passphrase.ts";
 import { Pin } from "./pin/pin.ts";
 import { type Drive, startTeleop } from "./teleop/teleop.ts";
 
@@ -66,6 +68,7 @@ export async function startBridge<
   } = options;
   const problem = robotIdProblem(id);
   if (problem) throw new Error(problem);
+  const key = await mediaKeyOf(id, options.mediaPassphrase);
   const state = stateFolder(options.state);
   const folder = robotFolder(state, id);
   const life = new AbortController();
@@ -81,7 +84,11 @@ export async function startBridge<
   });
   const hubs = dialled.map(({ hub }) => hub);
 
-  let offered = create(ManifestSchema, { id, version: VERSION });
+  let offered = create(ManifestSchema, {
+    id,
+    version: VERSION,
+    encryption: key && { salt: key.salt, check: key.check },
+  });
   const context: BridgeContext = {
     id,
     folder,
@@ -90,6 +97,7 @@ export async function startBridge<
     now: monotonicMs,
     signal,
     hubs,
+    mediaKey: key?.secret,
     pin: new Pin({ folder, now: monotonicMs, log, signal }),
     manifest: new Value(offered),
     offer(fields) {
@@ -103,7 +111,8 @@ export async function startBridge<
     stack.adopt(started, () => started.close());
   const teleop = part(startTeleop(context, options));
   const channels = part(startChannels(context, teleop, options));
-  const media = part(startMedia(context, channels, options));
+  const { rooms, ...media } = part(startMedia(context, channels, options));
+  part(startAudio(context, rooms, options.audio));
   part(await startApi(context, teleop, options.api));
   const audience = followAudience(context);
   const watched = new Value(false);

@@ -19,6 +19,8 @@ export interface BridgeContext {
   /** Aborts when the bridge closes, after every part's own `close`. */
   signal: AbortSignal;
   hubs: readonly Hub[];
+  /** What encrypts the tracks, on a robot with a media passphrase. */
+  mediaKey?: string;
   pin: Pin;
   /** The manifest that the hubs have. Changes made in one turn of the event loop arrive as one. */
   manifest: Value<Manifest>;

@@ -1,5 +1,6 @@
 import type { Log } from "../../lib/log/log.ts";
 import type { ApiOptions } from "./api/api.ts";
+import type { AudioOptions } from "./audio/types.ts";
 import type { ChannelDeclarations, ChannelOptions } from "./channels/channels.ts";
 import type { Consent } from "./link/guests.ts";
 import type { HubTarget } from "./link/hub.ts";
@@ -35,4 +36,10 @@ export interface BridgeOptions<
   /** Called at start and on every change: true while anyone can see, hear or drive the robot. */
   indicator?: (watched: boolean) => void;
   api?: ApiOptions;
+  audio?: AudioOptions;
+  /**
+   * Encrypts pictures and sound end to end, and turns off every path that would show a hub a picture.
+   * Left out, it is the variable REINS_MEDIA_PASSPHRASE, if that is set.
+   */
+  mediaPassphrase?: string;
 }

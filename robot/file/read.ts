@@ -3,6 +3,7 @@ import { homedir } from "node:os";
 import { dirname, resolve } from "node:path";
 import { isScalar, LineCounter, parseDocument, type YAMLError } from "yaml";
 import { z } from "zod";
+import { isSoundFile } from "../adapters/ffmpeg/audio.ts";
 import { parseAddress } from "./address.ts";
 import { describe, type Problem, RobotFileError, suggest } from "./problems.ts";
 import { judge } from "./rules.ts";
@@ -109,11 +110,13 @@ function problemsOf(issue: z.core.$ZodIssue): Problem[] {
 /** A path is relative to the robot file, so that it works from any folder and under systemd. */
 function withAbsolutePaths(file: RobotFile, folder: string): RobotFile {
   const absolute = (path: string): string => resolve(folder, path.replace(/^~(?=\/)/, homedir()));
-  const { cameras = {}, api, lcm, drive, ros2 } = file;
+  const { cameras = {}, api, audio, lcm, drive, ros2 } = file;
   for (const camera of Object.values(cameras)) {
     if (!parseAddress(camera.from).scheme && !/^[\w+]+:|^whip$/.test(camera.from))
       camera.from = absolute(camera.from);
   }
+  if (audio?.microphone && isSoundFile(audio.microphone)) audio.microphone = absolute(audio.microphone);
+  if (file.mediaPassphraseFile) file.mediaPassphraseFile = absolute(file.mediaPassphraseFile);
   const motors = parseAddress(drive?.to ?? "");
   if (drive && motors.scheme === "jsonrpc" && motors.target) drive.to = `jsonrpc:${absolute(motors.target)}`;
   if (lcm?.schemas) lcm.schemas = lcm.schemas.map(absolute);

@@ -8,6 +8,7 @@ import { resolveName, ros2NameProblem } from "../adapters/ros2/names.ts";
 import { driveSettings } from "../safety/settings.ts";
 import { addressProblem, parseAddress, type Use } from "./address.ts";
 import { judgeLcm } from "./lcm-rules.ts";
+import { judgeAudio, judgePassphrase } from "./media.ts";
 import { Findings, type Problem, suggest } from "./problems.ts";
 import type { ChannelEntry, RobotFile } from "./schema.ts";
 
@@ -17,6 +18,8 @@ export function judge(file: RobotFile): Findings {
   const requests =
     found.attempt(["layout"], () => compileLayout(file.layout ?? "auto").requests) ?? new Map();
   judgeCameras(file, found);
+  judgeAudio(file, found);
+  judgePassphrase(file, found);
   for (const [name, entry] of Object.entries(file.channels ?? {}))
     judgeChannel(file, name, entry, requests.get(name) ?? [], found);
   const namespace = file.ros2?.namespace?.replace(/\/$/, "");

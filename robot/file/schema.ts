@@ -101,6 +101,8 @@ export const robotFileSchema = section({
   version: z.literal([1, "1"], "must be 1: a later version of Reins wrote this file").optional(),
   id: required,
   cameras: named(camera),
+  audio: heading(section({ microphone: text, speaker: text })),
+  media_passphrase_file: text,
   channels: named(channel),
   drive: heading(drive),
   indicator: text,

@@ -7,6 +7,7 @@ import type { Adapter, AdapterContext } from "../adapters/adapter.ts";
 import { BridgeSocket } from "../adapters/socket/service.ts";
 import { ffmpegCamera, type Robot, startBridge, type Worker } from "../index.ts";
 import { parseAddress, type Scheme } from "./address.ts";
+import { audioOf, passphraseOf } from "./media.ts";
 import { motorsOf } from "./motors.ts";
 import type { RobotFile } from "./schema.ts";
 
@@ -47,6 +48,8 @@ export async function startRobot(worker: Worker<RobotFile>): Promise<Robot> {
     pin,
     api,
     layout,
+    audio: audioOf(file),
+    mediaPassphrase: passphraseOf(file),
     consent: file.consent === "ask" ? socket.doorstep.consent : undefined,
     indicator: flag(at(file.indicator)),
     drive: drive && {

@@ -1,13 +1,20 @@
 import { driveSettings } from "../safety/settings.ts";
+import { passphrasePlace } from "./media.ts";
 import type { RobotFile } from "./schema.ts";
 
 /** What a sound file means, for its author to compare with what they meant. */
-export function summarise({ id, cameras = {}, channels = {}, drive }: RobotFile): string {
+export function summarise(file: RobotFile): string {
+  const { id, cameras = {}, audio, channels = {}, drive } = file;
   // An address may hold a password before its host, or in its query.
   const shown = (address = ""): string =>
     address.replace(/:\/\/.*@/, "://...@").replace(/(:\/\/[^?]*)\?.*/, "$1?...");
   const lines = [`The file is sound. Robot "${id}" has:`];
   for (const [name, { from }] of Object.entries(cameras)) lines.push(`camera   ${name}, from ${shown(from)}`);
+  if (audio?.microphone)
+    lines.push(`audio    from the microphone ${audio.microphone}, while someone listens`);
+  if (audio?.speaker) lines.push(`audio    to the speaker ${audio.speaker}, for drivers and admins`);
+  const secret = passphrasePlace(file);
+  if (secret) lines.push(`media    encrypted end to end, with the passphrase in ${secret}`);
   for (const [name, { from, to, moves }] of Object.entries(channels))
     lines.push(
       `channel  ${name}, ${from ? `from ${from}` : `to ${to}`}${moves ? ", which moves the robot" : ""}`,

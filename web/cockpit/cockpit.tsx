@@ -1,5 +1,6 @@
 import { useEffect, useState } from "react";
 import type { Hub, Robot } from "../sdk/index.ts";
+import { Passphrase } from "./audio/passphrase.tsx";
 import { Bar } from "./bar/bar.tsx";
 import { DevicesContext, useDevices } from "./common/devices.ts";
 import { Guard } from "./common/guard.tsx";
@@ -31,6 +32,7 @@ export function Cockpit({ hub, robot, onSignedOut }: CockpitProps) {
     <RobotContext value={robot}>
       <DevicesContext value={devices}>
         <Bar hub={hub} drawer={drawer} onDrawer={setDrawer} />
+        <Passphrase />
         <main className="deck">
           <Guard what="layout">
             <Workspace />

@@ -10,8 +10,10 @@ export type {
 } from "../../lib/gen/reins/v1/signalling_pb.ts";
 export { reasonOf } from "../../lib/rpc/redial.ts";
 export * from "./api/public.ts";
+export * from "./audio/public.ts";
 export * from "./channels/public.ts";
 export * from "./drive/public.ts";
+export * from "./encryption/public.ts";
 export { connect, type Hub, SignInError, type SignInOptions, signIn } from "./hub.ts";
 export * from "./media/public.ts";
 export type { Link, OpenOptions, Robot } from "./robot.ts";

@@ -10,12 +10,15 @@ import { type HubAddress, hubTransport } from "../../lib/rpc/hub-transport.ts";
 import { reasonOf, redial } from "../../lib/rpc/redial.ts";
 import { Packets } from "../../lib/sfu/packets.ts";
 import { type Api, startApi } from "./api/api.ts";
+import { type Audio, startAudio } from "./audio/audio.ts";
 import { type Channels, startChannels } from "./channels/channels.ts";
 import { REDIAL_MS, type RobotContext } from "./context.ts";
 import { type Drive, startDrive } from "./drive/drive.ts";
-import { type Media, type MediaOptions, startMedia } from "./media/media.ts";
+import { type Encryption, type EncryptionOptions, PageEncryption } from "./encryption/encryption.ts";
+import { type Media, startMedia } from "./media/media.ts";
+import { PageRoom } from "./media/room.ts";
 
-export interface OpenOptions extends MediaOptions {
+export interface OpenOptions extends EncryptionOptions {
   /** False keeps this page off WebRTC. */
   rtc?: boolean;
   /** Closes the connection, or gives up opening it. */
@@ -38,6 +41,8 @@ export interface Robot {
   readonly company: ReadonlyValue<Company_Member[]>;
   readonly channels: Channels;
   readonly media: Media;
+  readonly audio: Audio;
+  readonly encryption: Encryption;
   readonly drive: Drive;
   readonly api: Api;
   close(): void;
@@ -104,7 +109,9 @@ export async function openRobot(
     packets: new Packets(),
   };
   const channels = startChannels(context);
-  const media = startMedia(context, channels, options);
+  const encryption = new PageEncryption(context, options);
+  const room = new PageRoom(context, encryption);
+  const media = startMedia(context, channels, room);
   const close = (): void => life.abort(new ConnectError("the connection was closed", Code.Canceled));
   return {
     id,
@@ -114,6 +121,8 @@ export async function openRobot(
     company,
     channels,
     media,
+    audio: startAudio(context, room, encryption),
+    encryption,
     drive: startDrive(context, media),
     api: startApi(context),
     close,

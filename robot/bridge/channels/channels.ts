@@ -9,6 +9,7 @@ import { type CompiledLayout, compileLayout } from "../../../lib/layout/compile.
 import type { LayoutSpec } from "../../../lib/layout/spec.ts";
 import { reasonOf } from "../../../lib/rpc/redial.ts";
 import type { BridgeContext } from "../context.ts";
+import { whyWithheld } from "../passphrase.ts";
 import type { Teleop } from "../teleop/teleop.ts";
 import { Catalogue } from "./catalogue.ts";
 import type { ChannelDeclarations, Declaration, ImagePort, Port, Ports, RxPort, TxPort } from "./declare.ts";
@@ -78,6 +79,7 @@ export function startChannels<C extends ChannelDeclarations>(
       else earlyImages.push(open);
       return { send: (picture, captureMs) => camera?.send(picture, captureMs) } satisfies ImagePort;
     }
+    if (context.mediaKey) channel.withheld = whyWithheld(channel.encoding);
     const withdraw = catalogue.declare(channel);
     const declaredFor = within(life.signal);
     const remove = (): void => declaredFor.abort();

@@ -50,7 +50,8 @@ export class Feed {
   }
 
   #allows({ sessionId }: Interest): boolean {
-    const { encoding, requiredScope } = this.#outlet.channel;
+    const { encoding, requiredScope, withheld } = this.#outlet.channel;
+    if (withheld) return false;
     if (sessionId === "") return encoding === "jpeg.v1";
     const session = this.#hub.sessions.get().get(sessionId);
     return session !== undefined && hasScope(session, requiredScope);

@@ -4,6 +4,7 @@ import { extname } from "node:path";
 import { after } from "../../../lib/async/lifetime.ts";
 import type { SiteOptions } from "../../../lib/hub/site-options.ts";
 import type { Log } from "../../../lib/log/log.ts";
+import { PASSPHRASE_VARIABLE } from "../passphrase.ts";
 import type { HubTarget } from "./hub.ts";
 
 const ENTRY = new URL(`../../../cli/own-hub${extname(import.meta.url)}`, import.meta.url);
@@ -75,5 +76,6 @@ export async function startOwnHub(order: OwnHubOrder, log: Log): Promise<OwnHub>
 }
 
 function launch(order: OwnHubOrder): ChildProcess {
-  return fork(ENTRY, [JSON.stringify(order)], { execArgv: [], stdio: ["ignore", 2, 2, "ipc"] });
+  const env = { ...process.env, [PASSPHRASE_VARIABLE]: undefined };
+  return fork(ENTRY, [JSON.stringify(order)], { env, execArgv: [], stdio: ["ignore", 2, 2, "ipc"] });
 }

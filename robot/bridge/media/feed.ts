@@ -48,7 +48,7 @@ export class Feed {
     options: CameraOptions,
     settings: CameraSettings,
     demand: Demand,
-    { log, now, signal }: Pick<BridgeContext, "log" | "now" | "signal">,
+    { log, now, signal, mediaKey }: Pick<BridgeContext, "log" | "now" | "signal" | "mediaKey">,
   ) {
     this.settings = settings;
     this.#log = log.child({ camera: name });
@@ -78,7 +78,7 @@ export class Feed {
       onOutcome: (error) => this.report(error && `a picture cannot be used: ${error.message}`),
     });
     this.h264 = new H264Input(
-      options,
+      { ...options, encrypted: mediaKey !== undefined },
       {
         wantsPixels: () => demand.jpeg.get() || (demand.track.get() && this.h264.unfit.get() !== ""),
         onPixels: (pixels) => this.#admit({ ...pixels, format: "i420" }, pixels.captureMs),

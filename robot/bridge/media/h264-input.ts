@@ -2,12 +2,16 @@ import { within } from "../../../lib/async/lifetime.ts";
 import { Value } from "../../../lib/async/value.ts";
 import { H264Decoder } from "../../../lib/video/decoder.ts";
 import { type AccessUnit, H264Reader } from "../../../lib/video/h264.ts";
+import { Overrun } from "../../../lib/video/overrun.ts";
 import type { Pixels, Timed } from "../../../lib/video/picture.ts";
 import type { CameraOptions } from "./types.ts";
 
 /** Bounds what is kept since the last keyframe. */
 const MAX_KEPT_UNITS = 600;
 const MAX_KEPT_BYTES = 16 * 2 ** 20;
+const ASK_EVERY_UNITS = 15;
+
+type H264Options = CameraOptions & { encrypted: boolean };
 
 export interface H264Outputs {
   /** Whether anything needs the pictures decoded. */
@@ -21,16 +25,20 @@ export class H264Input {
   readonly units = new Value<Timed<AccessUnit>[]>([]);
   /** Why it cannot pass through. Empty when it can. */
   readonly unfit = new Value("");
-  readonly #options: CameraOptions;
+  readonly #options: H264Options;
   readonly #outputs: H264Outputs;
   readonly #signal: AbortSignal;
   readonly #reader = new H264Reader();
+  readonly #overrun: Overrun;
   #keptBytes = 0;
+  /** Units that have come with no keyframe before them. */
+  #waited = 0;
   #decoding: { life: AbortController; decoder: H264Decoder } | undefined;
 
   /** The caps that count here are those that the user has set. */
-  constructor(options: CameraOptions, outputs: H264Outputs, signal: AbortSignal) {
+  constructor(options: H264Options, outputs: H264Outputs, signal: AbortSignal) {
     this.#options = options;
+    this.#overrun = new Overrun(options);
     this.#outputs = outputs;
     this.#signal = signal;
   }
@@ -49,16 +57,15 @@ export class H264Input {
 
   push(data: Uint8Array, captureMs: number): void {
     const read = this.#reader.read(data);
-    if (!read) return;
-    const unit = { ...read, captureMs };
-    const { maxWidth = Infinity, maxHeight = Infinity } = this.#options;
-    const tooLarge = unit.width > maxWidth || unit.height > maxHeight;
-    this.unfit.set(
-      unit.unfit || (tooLarge ? `at ${unit.width} × ${unit.height} it is larger than its cap` : ""),
-    );
-
     const kept = this.units.get();
-    if (kept.length === 0 && !unit.key) return this.requestKeyframe();
+    this.#waited = kept.length === 0 && !read?.key ? this.#waited + 1 : 0;
+    if (this.#waited % ASK_EVERY_UNITS === 1) this.requestKeyframe();
+    if (this.#waited > MAX_KEPT_UNITS) throw new Error("its H.264 has no IDR keyframes with parameter sets");
+    if (!read || this.#waited > 0) return;
+    const unit = { ...read, captureMs };
+    const unfit = this.#options.encrypted ? "passthrough cannot be encrypted end to end" : unit.unfit;
+    this.unfit.set(unfit || this.#overrun.judge(unit));
+
     const room = kept[0]?.key && kept.length < MAX_KEPT_UNITS && this.#keptBytes < MAX_KEPT_BYTES;
     const fresh = unit.key || !room;
     this.#keptBytes = (fresh ? 0 : this.#keptBytes) + unit.data.length;
@@ -69,6 +76,8 @@ export class H264Input {
   /** After a gap, nothing decodes until the next keyframe. */
   rest(): void {
     this.units.set([]);
+    this.#waited = 0;
+    this.#overrun.rest();
     this.#stopDecoding();
   }
 

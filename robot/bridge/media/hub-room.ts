@@ -4,12 +4,12 @@ import type { Room } from "@livekit/rtc-node";
 import { onAbort } from "../../../lib/async/lifetime.ts";
 import { follow, type ReadonlyValue, Value } from "../../../lib/async/value.ts";
 import { derived, whileTrue } from "../../../lib/async/while.ts";
-import type { Clock } from "../../../lib/clock/monotonic.ts";
 import { ClockPacketSchema } from "../../../lib/gen/reins/v1/camera_pb.ts";
 import { SignallingService } from "../../../lib/gen/reins/v1/signalling_pb.ts";
 import { keepRoom, type RoomEntry } from "../../../lib/livekit/room.ts";
 import { loadRtc } from "../../../lib/livekit/rtc.ts";
 import { CLOCK_TOPIC } from "../../../lib/sfu/clock.ts";
+import type { BridgeContext } from "../context.ts";
 import type { Hub } from "../link/hub.ts";
 import { Turns } from "./turns.ts";
 
@@ -24,10 +24,12 @@ export class HubRoom {
   /** Defined while it is connected. */
   readonly room = new Value<Room | undefined>(undefined);
   readonly turns = new Turns();
+  readonly #key: string | undefined;
   readonly #holds = new Value(0);
 
-  constructor(hub: Hub, now: Clock, signal: AbortSignal) {
+  constructor(hub: Hub, { now, mediaKey }: Pick<BridgeContext, "now" | "mediaKey">, signal: AbortSignal) {
     this.hub = hub;
+    this.#key = mediaKey;
     this.rtc = derived([hub.registration], signal, () => hub.registration.get()?.rtc === true);
     // Loading blocks the event loop, so it is done before anyone can drive. Its user reports a failure.
     follow(this.rtc, signal, (rtc) => rtc && loadRtc().catch(() => {}));
@@ -62,7 +64,7 @@ export class HubRoom {
       );
       return answer.ticket?.token ?? "";
     };
-    return { url, log, ticket };
+    return { url, log, ticket, key: this.#key };
   }
 
   /** Stays in the room, with or without a page, until the signal aborts. */

@@ -28,10 +28,10 @@ export function startMedia<Name extends string>(
   context: BridgeContext,
   channels: Pick<Channels, "add" | "useCameras">,
   options: MediaOptions<Name>,
-): Media<Name> {
+): Media<Name> & { rooms: HubRoom[] } {
   const life = within(context.signal);
   const { signal } = life;
-  const rooms = context.hubs.map((hub) => new HubRoom(hub, context.now, within(signal, hub.signal).signal));
+  const rooms = context.hubs.map((hub) => new HubRoom(hub, context, within(signal, hub.signal).signal));
   const turns = rooms.map((room) => room.turns);
   const feeds: Feed[] = [];
   const cameras: Record<string, Camera> = Object.create(null);
@@ -51,7 +51,7 @@ export function startMedia<Name extends string>(
   function addCamera(name: string, options: CameraOptions = {}): Camera {
     if (name in cameras) throw new Error(`camera ${JSON.stringify(name)} is declared twice`);
     if (feeds.length >= MAX_CAMERAS) throw new Error(`a robot has at most ${MAX_CAMERAS} cameras`);
-    const settings = settle(name, options);
+    const settings = settle(name, options, context.mediaKey !== undefined);
     if (settings.whip) settings.source = whipSource(rooms);
     const port = channels.add(name, rx(READY_JPEG, { delivery: "latest", maxHz: settings.maxHz }));
     const hubs = rooms.map((room) => {
@@ -95,5 +95,5 @@ export function startMedia<Name extends string>(
     life.abort();
     await Promise.all(turns.map(({ over }) => over));
   }
-  return { cameras: cameras as Record<Name, Camera>, addCamera, close };
+  return { cameras: cameras as Record<Name, Camera>, addCamera, rooms, close };
 }

@@ -1,4 +1,5 @@
 import { type Caps, withDefaults } from "../../../lib/video/picture.ts";
+import { exposure } from "../passphrase.ts";
 import type { CameraOptions } from "./types.ts";
 
 export type CameraSettings = CameraOptions & Required<Caps>;
@@ -12,7 +13,7 @@ const RANGES = {
 } as const;
 
 /** Fills in the defaults, and throws for an option that cannot work. */
-export function settle(name: string, options: CameraOptions): CameraSettings {
+export function settle(name: string, options: CameraOptions, encrypted: boolean): CameraSettings {
   const fail = (problem: string): never => {
     throw new Error(`camera ${JSON.stringify(name)}: ${problem}`);
   };
@@ -34,5 +35,8 @@ export function settle(name: string, options: CameraOptions): CameraSettings {
     fail("the farm pulls only rtsp:// and rtsps:// addresses");
   if (whip && (source || pull || encode === "farm"))
     fail("a WHIP sender is its only source, and makes its track");
+  const exposed =
+    encrypted && exposure({ whip: whip === true, farm: encode === "farm" || pull !== undefined });
+  if (exposed) fail(exposed);
   return settings;
 }

@@ -101,9 +101,13 @@ export class Topic {
   }
 }
 
-function refusalOf({ name, direction, requiredScope }: Channel, session: Session): ConnectError | undefined {
+function refusalOf(
+  { name, direction, requiredScope, withheld }: Channel,
+  session: Session,
+): ConnectError | undefined {
   if (!hasScope(session, requiredScope))
     return new ConnectError(`"${name}" needs the scope "${requiredScope}"`, Code.PermissionDenied);
+  if (withheld) return new ConnectError(`"${name}" is withheld: ${withheld}`, Code.FailedPrecondition);
   if (direction === Direction.RX) return undefined;
   return new ConnectError(
     `"${name}" goes to the robot, so there is nothing to subscribe to`,

@@ -41,6 +41,12 @@ export function serveWhip({ app, door, context }: Edge, livekitUrl: string): voi
     });
     const signalling = context.peers.client(SignallingService, caller);
     const { manifest } = await signalling.getRobot({}, { signal });
+    if (manifest?.encryption) {
+      throw new ConnectError(
+        `robot "${caller.robot}" has a media passphrase, and WHIP would show the hub its pictures`,
+        Code.FailedPrecondition,
+      );
+    }
     const names = manifest?.media?.cameras.filter(({ whip }) => whip).map(({ name }) => name) ?? [];
     const camera = request.params.camera ?? names[0];
     if (camera === undefined || !names.includes(camera)) {

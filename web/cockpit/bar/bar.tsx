@@ -2,6 +2,7 @@ import "./bar.css";
 import { ChevronLeft, SquareTerminal, Users } from "lucide-react";
 import { ErrorBoundary } from "react-error-boundary";
 import { type Hub, layoutOf } from "../../sdk/index.ts";
+import { AudioButtons } from "../audio/audio-buttons.tsx";
 import { useRobot, useValue } from "../common/hooks.ts";
 import type { DrawerName } from "../drawer/drawer.tsx";
 import { Logo } from "../entry/card.tsx";
@@ -56,6 +57,9 @@ export function Bar({ hub, drawer, onDrawer }: BarProps) {
         </div>
         <ErrorBoundary fallback={null}>
           <Hops hubUrl={hub.url} />
+        </ErrorBoundary>
+        <ErrorBoundary fallback={null}>
+          <AudioButtons />
         </ErrorBoundary>
         <nav>
           <button

@@ -1,14 +1,13 @@
 import { onAbort, within } from "../../../lib/async/lifetime.ts";
 import type { Channels } from "../channels/types.ts";
 import type { RobotContext } from "../context.ts";
-import { PageRoom } from "./room.ts";
-import type { Media, MediaOptions } from "./types.ts";
+import type { PageRoom } from "./room.ts";
+import type { Media } from "./types.ts";
 import { View } from "./view.ts";
 
-export type { Media, MediaOptions };
+export type { Media };
 
-export function startMedia(context: RobotContext, channels: Channels, _options: MediaOptions): Media {
-  const room = new PageRoom(context);
+export function startMedia(context: RobotContext, channels: Channels, room: PageRoom): Media {
   const views = new Set<View>();
   return {
     room: room.state,

@@ -7,6 +7,8 @@ import { SignallingService } from "../../../lib/gen/reins/v1/signalling_pb.ts";
 import { jittered, reasonOf, redial } from "../../../lib/rpc/redial.ts";
 import { cameraOf } from "../../../lib/sfu/identity.ts";
 import { REDIAL_MS, type RobotContext } from "../context.ts";
+import { openCryptor } from "../encryption/cryptor.ts";
+import type { PageEncryption } from "../encryption/encryption.ts";
 import { RobotClock } from "./robot-clock.ts";
 import type { RoomState } from "./types.ts";
 
@@ -24,12 +26,14 @@ export class PageRoom {
   readonly clock = new RobotClock();
   /** Defined while it is connected. */
   readonly room = new Value<Room | undefined>(undefined);
+  readonly encryption: PageEncryption;
   readonly #context: RobotContext;
   /** One entry for each view. */
   readonly #wanted = new Value<{ camera: string; track: Value<CameraTrack | undefined> }[]>([]);
 
-  constructor(context: RobotContext) {
+  constructor(context: RobotContext, encryption: PageEncryption) {
     this.#context = context;
+    this.encryption = encryption;
     if (context.rtc) void this.#keep();
     else this.state.set({ state: "off", reason: "WebRTC is off for this hub or this page" });
   }
@@ -69,10 +73,19 @@ export class PageRoom {
     const { signal } = connection;
     const livekit = await import("livekit-client");
     livekit.setLogLevel("silent");
+    await until(this.encryption.state, ({ state }) => state !== "checking", signal);
+    const key = this.encryption.key.get();
+    // A room is encrypted, or not, from its start.
+    onAbort(
+      signal,
+      this.encryption.key.subscribe(() => connection.abort()),
+    );
     const room = new livekit.Room({
+      e2ee: key ? await openCryptor(key, signal) : undefined,
       adaptiveStream: false,
       reconnectPolicy: { nextRetryDelayInMs: ({ retryCount }) => RESUME_DELAYS_MS[retryCount] ?? null },
     });
+    if (key) await room.setE2EEEnabled(true);
     const token = (await until(ticket, Boolean, signal))?.token ?? "";
     onAbort(signal, () => void room.disconnect().catch(() => {}));
     await unlessAborted(room.connect(url.replace(/^http/, "ws"), token, { autoSubscribe: false }), signal);
@@ -117,6 +130,8 @@ export class PageRoom {
       const camera = cameraOf(identity);
       const desired = wanted.some((wish) => wish.camera === camera);
       for (const publication of videoTrackPublications.values()) {
+        // With a passphrase, a track in the clear is not the robot's.
+        if (publication.isEncrypted !== room?.hasE2EESetup) continue;
         if (publication.isDesired !== desired) publication.setSubscribed(desired);
         const media = publication.track?.mediaStreamTrack;
         if (camera && media) found.set(camera, { media, name: publication.trackName });

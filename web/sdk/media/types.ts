@@ -1,7 +1,5 @@
 import type { ReadonlyValue } from "../../../lib/async/value.ts";
 
-export type MediaOptions = object;
-
 /** The page's connection to the SFU. */
 export type RoomState =
   | { state: "connected" }
@@ -16,7 +14,7 @@ export interface CameraState {
   via: "webrtc" | "jpeg" | "none";
   /** With "jpeg": why it is not WebRTC, in words. Otherwise empty. */
   reason: string;
-  /** What the robot says is wrong with the camera, in words. Empty when nothing is. */
+  /** What the robot says is wrong with the camera, or why this page cannot decrypt it, in words. Empty when nothing is. */
   problem: string;
   /** Frames shown in the last second. */
   hz: number;

@@ -66,8 +66,9 @@ export class View implements CameraView {
     const hidden = new Value(document.hidden);
     document.addEventListener("visibilitychange", () => hidden.set(document.hidden), { signal });
 
-    const watched = derived([inSight, hidden, parts.context.manifest], signal, () =>
-      inSight.get() && !hidden.get() ? this.camera : "",
+    const encryption = parts.room.encryption.state;
+    const watched = derived([inSight, hidden, parts.context.manifest, encryption], signal, () =>
+      inSight.get() && !hidden.get() && !encryption.get().reason ? this.camera : "",
     );
     let watching: AbortController | undefined;
     follow(watched, signal, (name) => {
@@ -108,7 +109,8 @@ export class View implements CameraView {
     follow(room.state, signal, judge);
     every(TICK_MS, signal, judge);
     onAbort(signal, () => (this.area = 0));
-    whileTrue(this.#needsJpeg, signal, (needed) => this.#showJpeg(camera, needed));
+    if (room.encryption.state.get().state === "off")
+      whileTrue(this.#needsJpeg, signal, (needed) => this.#showJpeg(camera, needed));
     if (context.rtc) this.#showTrack(camera, signal);
   }
 
@@ -166,7 +168,10 @@ export class View implements CameraView {
     const { context, room } = this.#parts;
     const now = performance.now();
     this.#shownAtMs = this.#shownAtMs.filter((atMs) => now - atMs < 1000);
-    const problem = this.#offer()?.problem ?? "";
+    const { state: encryption, reason: locked } = room.encryption.state.get();
+    // No JPEG stands in for an encrypted track.
+    const unreachable = encryption === "on" ? troubleOf(room.state.get()) : "";
+    const problem = locked || this.#offer()?.problem || unreachable;
     if (!this.shown) {
       if (problem !== this.state.get().problem) this.state.set({ ...NOTHING, problem });
       return;

@@ -1,0 +1,50 @@
+import type { ReadonlyValue } from "../../../lib/async/value.ts";
+import { derived } from "../../../lib/async/while.ts";
+import { Role } from "../../../lib/gen/reins/v1/permit_pb.ts";
+import type { RobotContext } from "../context.ts";
+import type { PageEncryption } from "../encryption/encryption.ts";
+import { type PageRoom, troubleOf } from "../media/room.ts";
+import { startListening } from "./listen.ts";
+import { startTalking } from "./talk.ts";
+import type { Audio, AudioState } from "./types.ts";
+import { Wish } from "./wish.ts";
+
+export type { Audio };
+
+export function startAudio(context: RobotContext, room: PageRoom, encryption: PageEncryption): Audio {
+  const { manifest, session, signal } = context;
+  const obstacle = (device: "microphone" | "speaker", ofPage = ""): ReadonlyValue<string> =>
+    derived([manifest, room.state, encryption.state], signal, () => {
+      if (!manifest.get().audio?.[device]) return `the robot has no ${device}`;
+      const trouble = troubleOf(room.state.get());
+      return (
+        ofPage || (trouble && `sound travels only by WebRTC, and ${trouble}`) || encryption.state.get().reason
+      );
+    });
+  const stateOf = (wish: Wish, device: "microphone" | "speaker"): ReadonlyValue<AudioState> => {
+    const text = derived([wish.asked, wish.obstacle, wish.flowing, wish.failure, manifest], signal, () =>
+      JSON.stringify(wish.describe(manifest.get().audio?.[device]?.problem ?? "")),
+    );
+    return derived([text], signal, () => JSON.parse(text.get()));
+  };
+
+  const listening = new Wish(obstacle("microphone"), signal);
+  const talking = new Wish(obstacle("speaker", whyNoMicrophone(session.role)), signal);
+  if (context.rtc) {
+    startListening(context, room, listening, talking.active);
+    startTalking(context, room, talking);
+  }
+  return {
+    listening: stateOf(listening, "microphone"),
+    talking: stateOf(talking, "speaker"),
+    listen: listening.ask,
+    talk: (on) => talking.ask(on && !talking.obstacle.get()),
+  };
+}
+
+function whyNoMicrophone(role: Role): string {
+  if (role === Role.VIEWER) return "only drivers and admins may talk";
+  return globalThis.isSecureContext === false
+    ? "browsers give a microphone only to a secure page: open this one by HTTPS or on localhost"
+    : "";
+}

@@ -1,0 +1,76 @@
+import { create, toBinary } from "@bufbuild/protobuf";
+import type { Room } from "livekit-client";
+import { every, onAbort } from "../../../lib/async/lifetime.ts";
+import { follow, type ReadonlyValue, Value } from "../../../lib/async/value.ts";
+import { whileTrue } from "../../../lib/async/while.ts";
+import { whileDefined } from "../../../lib/async/while-defined.ts";
+import { ListenPacketSchema } from "../../../lib/gen/reins/v1/audio_pb.ts";
+import { BRIDGE_IDENTITY } from "../../../lib/sfu/identity.ts";
+import { LISTEN_EVERY_MS, LISTEN_TOPIC } from "../../../lib/sfu/listen.ts";
+import type { RobotContext } from "../context.ts";
+import type { PageRoom } from "../media/room.ts";
+import type { Wish } from "./wish.ts";
+
+const CHANGES = ["trackPublished", "trackUnpublished", "trackSubscribed", "trackUnsubscribed"] as const;
+
+/** Asks the robot for its microphone and plays it, while that is wished for. */
+export function startListening(
+  { packets, signal }: RobotContext,
+  { room }: PageRoom,
+  wish: Wish,
+  muted: ReadonlyValue<boolean>,
+): void {
+  const tell = (listening: boolean): void => {
+    const packet = toBinary(ListenPacketSchema, create(ListenPacketSchema, { listening }));
+    void packets.send(LISTEN_TOPIC, packet, { to: [BRIDGE_IDENTITY], reliable: true });
+  };
+  whileDefined(room, signal, (joined, connection) =>
+    whileTrue(wish.active, connection, (listening) => {
+      tell(true);
+      every(LISTEN_EVERY_MS, listening, () => tell(true));
+      onAbort(listening, () => tell(false));
+      whileDefined(microphoneIn(joined, listening), listening, (track, playing) =>
+        play(track, wish, muted, playing),
+      );
+    }),
+  );
+}
+
+function microphoneIn(room: Room, signal: AbortSignal): ReadonlyValue<MediaStreamTrack | undefined> {
+  const track = new Value<MediaStreamTrack | undefined>(undefined);
+  const review = (): void => {
+    const publications = [
+      ...(room.remoteParticipants.get(BRIDGE_IDENTITY)?.audioTrackPublications.values() ?? []),
+    ];
+    const newest = publications.findLast(({ isEncrypted }) => isEncrypted === room.hasE2EESetup);
+    for (const publication of publications) {
+      const desired = publication === newest && !signal.aborted;
+      if (publication.isDesired !== desired) publication.setSubscribed(desired);
+    }
+    track.set(newest?.track?.mediaStreamTrack);
+  };
+  // Some of these are told before the room has changed.
+  const soon = (): void => queueMicrotask(() => signal.aborted || review());
+  for (const change of CHANGES) room.on(change, soon);
+  review();
+  onAbort(signal, () => {
+    for (const change of CHANGES) room.off(change, soon);
+    review();
+  });
+  return track;
+}
+
+function play(track: MediaStreamTrack, wish: Wish, muted: ReadonlyValue<boolean>, signal: AbortSignal): void {
+  const player = document.documentElement.appendChild(document.createElement("audio"));
+  player.srcObject = new MediaStream([track]);
+  follow(muted, signal, (value) => (player.muted = value));
+  player.play().then(
+    () => signal.aborted || wish.flowing.set(true),
+    () => signal.aborted || wish.fail("the browser plays sound only after a click or a key: ask again"),
+  );
+  onAbort(signal, () => {
+    wish.flowing.set(false);
+    player.srcObject = null;
+    player.remove();
+  });
+}

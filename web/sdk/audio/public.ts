@@ -1,0 +1,1 @@
+export type { Audio, AudioState } from "./types.ts";

@@ -1,0 +1,64 @@
+import type { Room } from "livekit-client";
+import { onAbort } from "../../../lib/async/lifetime.ts";
+import { follow } from "../../../lib/async/value.ts";
+import { derived, whileTrue } from "../../../lib/async/while.ts";
+import { whileDefined } from "../../../lib/async/while-defined.ts";
+import { reasonOf } from "../../../lib/rpc/redial.ts";
+import { BRIDGE_IDENTITY } from "../../../lib/sfu/identity.ts";
+import type { RobotContext } from "../context.ts";
+import type { PageRoom } from "../media/room.ts";
+import type { Wish } from "./wish.ts";
+
+/** The track stays, silenced, for the next sentence, whose first word would be lost to setting it up again. */
+const LINGER_MS = 10_000;
+
+const REFUSALS: Record<string, string> = {
+  NotAllowedError: "the browser has not allowed this page to use the microphone",
+  NotFoundError: "this device has no microphone",
+  NotReadableError: "the microphone cannot be opened; another program may have it",
+};
+
+/** Sends the page's microphone to the robot, while that is wished for. */
+export function startTalking({ signal }: RobotContext, { room }: PageRoom, wish: Wish): void {
+  const release = (): void => wish.ask(false);
+  window.addEventListener("blur", release, { signal });
+  document.addEventListener("visibilitychange", release, { signal });
+  follow(wish.obstacle, signal, (obstacle) => obstacle && release());
+
+  whileDefined(room, signal, (joined, connection) => {
+    onAbort(connection, release);
+    // A failure ends the linger, so that the next press tries afresh.
+    const sound = derived([wish.failure], connection, () => !wish.failure.get());
+    const open = (stay: AbortSignal): void => {
+      publish(joined, wish, stay).catch(
+        (error: Error) => stay.aborted || wish.fail(REFUSALS[error.name] ?? reasonOf(error)),
+      );
+    };
+    whileTrue(sound, connection, (attempt) => whileTrue(wish.active, attempt, open, LINGER_MS));
+  });
+}
+
+async function publish(room: Room, wish: Wish, signal: AbortSignal): Promise<void> {
+  const { LocalAudioTrack, Track } = await import("livekit-client");
+  const audio = { channelCount: 1, echoCancellation: true, noiseSuppression: true, autoGainControl: true };
+  const [track] = (await navigator.mediaDevices.getUserMedia({ audio })).getAudioTracks() as [
+    MediaStreamTrack,
+  ];
+  onAbort(signal, () => track.stop());
+  if (signal.aborted) return;
+  track.addEventListener("ended", () => wish.fail("the microphone has gone"), { signal });
+
+  const self = room.localParticipant;
+  // Only the robot hears it, not the other pages in the room.
+  self.setTrackSubscriptionPermissions(false, [{ participantIdentity: BRIDGE_IDENTITY, allowAll: true }]);
+  const onTaken = (): void => wish.flowing.set(true);
+  room.on("localTrackSubscribed", onTaken);
+  onAbort(signal, () => {
+    room.off("localTrackSubscribed", onTaken);
+    wish.flowing.set(false);
+  });
+  const local = new LocalAudioTrack(track);
+  follow(wish.active, signal, (active) => void (active ? local.unmute() : local.mute()).catch(() => {}));
+  await self.publishTrack(local, { source: Track.Source.Microphone, red: false });
+  onAbort(signal, () => void self.unpublishTrack(local).catch(() => {}));
+}

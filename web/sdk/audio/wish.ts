@@ -1,0 +1,37 @@
+import { type ReadonlyValue, Value } from "../../../lib/async/value.ts";
+import { derived } from "../../../lib/async/while.ts";
+import type { AudioState } from "./types.ts";
+
+/** One direction of sound: whether it is asked for, and what has come of that. */
+export class Wish {
+  readonly asked = new Value(false);
+  /** Why it cannot be had now. Empty when it can. */
+  readonly obstacle: ReadonlyValue<string>;
+  /** Asked for, with nothing in the way. */
+  readonly active: ReadonlyValue<boolean>;
+  readonly flowing = new Value(false);
+  readonly failure = new Value("");
+
+  constructor(obstacle: ReadonlyValue<string>, signal: AbortSignal) {
+    this.obstacle = obstacle;
+    this.active = derived([this.asked, obstacle], signal, () => this.asked.get() && !obstacle.get());
+  }
+
+  readonly ask = (on: boolean): void => {
+    if (on) this.failure.set("");
+    this.asked.set(on);
+  };
+
+  fail(reason: string): void {
+    this.failure.set(reason);
+    this.asked.set(false);
+  }
+
+  /** `problem` is what the robot says of its device. */
+  describe(problem: string): AudioState {
+    if (this.obstacle.get()) return { state: "unavailable", reason: this.obstacle.get() };
+    if (this.failure.get()) return { state: "failed", reason: this.failure.get() };
+    if (!this.asked.get()) return { state: "off", reason: "" };
+    return { state: this.flowing.get() && !problem ? "on" : "starting", reason: problem };
+  }
+}

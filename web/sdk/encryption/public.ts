@@ -1,0 +1,1 @@
+export type { Encryption, EncryptionState } from "./encryption.ts";
