@@ -32,9 +32,7 @@ export function ffmpegCamera(
   if (from === "whip") return { ...placed, whip: true };
   const input = inputOf(from, { size, inputFormat });
   const caps = withDefaults(rest);
-  // A cap on the rate or the bitrate cannot be kept without encoding.
-  let copies =
-    input.mayCopy && encode === "robot" && rest.maxBitrate === undefined && rest.maxHz === undefined;
+  let copies = input.mayCopy && encode === "robot";
 
   const source: CameraSource = async ({ send }, signal) => {
     if (encoder) return readEncoded(input, encoder, caps, send, signal);
