@@ -1,6 +1,6 @@
 /**
  * Each fault lasts `holdMs`, and on the lease's path until the zero. `start` resolves with when it began, on this
- * process's clock, and with how to end it.
+ * process's clock (undefined if that is unknown), and with how to end it.
  */
 import { setTimeout as sleep } from "node:timers/promises";
 import { signal } from "../../test/support/process.ts";
@@ -27,7 +27,8 @@ function drop(route) {
     const [from, to, only] = route(scene.hosts, scene.network.self);
     const second = Math.ceil(Date.now() / 1000 + 0.2);
     const end = await scene.network.cut(from, to, `${only} meta time >= ${second}`);
-    await sleep(Math.max(0, second * 1000 - Date.now()));
+    if (Date.now() > second * 1000) return { atMs: undefined, end };
+    await sleep(second * 1000 - Date.now());
     return { atMs: performance.now() - (Date.now() - second * 1000), end };
   };
 }

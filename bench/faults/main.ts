@@ -10,7 +10,7 @@ import { longDrive, trial } from "./trials.ts";
 
 /** For each of the two legs, in each direction: 100 ms there and back. */
 const POOR_LINK = { delayMs: 25, jitterMs: 20, lossPercent: 1 };
-/** For runs that are repeated because the robot had stopped before their fault began. */
+/** For runs that are repeated because their fault began late, or after the robot had stopped. */
 const SPARE_ROUNDS = 5;
 
 const { values, positionals } = parseArgs({
@@ -39,7 +39,9 @@ if (faults.length > 0) {
   for (let round = 0; round < runs + SPARE_ROUNDS; round++) {
     for (const [name, fault] of faults.filter(([name]) => outcomes[name].length < runs)) {
       const result = await trial(scene, fault);
-      process.stderr.write(`${name}: ${result ? JSON.stringify(result) : "it stopped before the fault"}\n`);
+      process.stderr.write(
+        `${name}: ${result ? JSON.stringify(result) : "void, since the machine was too busy to begin it in order"}\n`,
+      );
       if (result) outcomes[name].push(result);
     }
   }

@@ -10,6 +10,7 @@ export async function trial(scene, { path, start, holdMs, watchMs = 400, rtc, in
   const { events } = scene.robot;
   const first = events.length;
   const { atMs, end } = await start(scene);
+  if (atMs === undefined) return void (await end());
   const zeroAt = () => events.findIndex((event, index) => index >= first && isZero(event));
   const elapsedMs = () => performance.now() - atMs;
   while (elapsedMs() < holdMs || (path !== "none" && zeroAt() < 0 && elapsedMs() < GIVE_UP_MS)) {
