@@ -27,7 +27,7 @@ export interface Knock {
   /** Must abort when the call is over. */
   signal: AbortSignal;
   /** What the transport counts the call's bytes in. Once the call is let in, that is its robot's counts. */
-  meter?: { bytes: Bytes };
+  meter?: { bytes: Bytes; shared?: boolean };
 }
 
 export interface Pass {
@@ -96,8 +96,9 @@ export class Door {
     if (robot && !isRobot) await this.#admissions.admit(session, robot, call);
     if (robot && knock.meter) {
       const bytes = this.#context.metrics.trafficOf(robot, isRobot ? "robot" : "viewers");
-      bytes.in += knock.meter.bytes.in;
-      knock.meter.bytes = bytes;
+      // One /rpc socket brings the same meter with each of its calls.
+      if (!knock.meter.shared) bytes.in += knock.meter.bytes.in;
+      Object.assign(knock.meter, { bytes, shared: true });
     }
     return { caller: { session, robot, source }, signal: call.signal };
   }
