@@ -50,6 +50,7 @@ class Admission {
   #attempt: Promise<void> | undefined;
   #calls = 0;
   #linger: AbortController | undefined;
+  #retry: AbortController | undefined;
 
   constructor(context: ServiceContext, session: Session, robot: string) {
     this.session = session;
@@ -85,8 +86,10 @@ class Admission {
     stay().catch((error: unknown) => {
       reject(error);
       this.#attempt = undefined;
-      if (isFinal(error)) this.life.abort(error);
-      else after(RETRY_MS, signal, () => void (this.#calls > 0 && this.#ask()));
+      if (isFinal(error)) return this.life.abort(error);
+      this.#retry?.abort();
+      this.#retry = within(signal);
+      after(RETRY_MS, this.#retry.signal, () => void (this.#calls > 0 && this.#ask()));
     });
     // A retry in the background has no caller to hear of its failure.
     promise.catch(() => {});
