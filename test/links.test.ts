@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { readFileSync, writeFileSync } from "node:fs";
 import { connect as connectTcp, createServer } from "node:net";
 import { Writable } from "node:stream";
 import { createClient } from "@connectrpc/connect";
@@ -83,6 +84,17 @@ test("removing a robot's key takes it offline", async () => {
   removeKey(authFilePath(rig.hub.state), "rover");
   await expect(rig.robot.closed).rejects.toThrow(/^auth_failed/);
   expect((await rig.client(SignallingService, rig.keys.admin).listRobots({})).robots).toEqual([]);
+});
+
+test("a robot whose key is edited, and still names it, comes back", async () => {
+  const rig = await startRig();
+  const page = await connect({ url: rig.url, key: rig.keys.viewer, signal: testSignal() });
+  const states = [];
+  page.link.subscribe(({ state }) => states.push(state));
+  rig.robot.closed.catch((error) => states.push(error.message));
+  const path = authFilePath(rig.hub.state);
+  writeFileSync(path, readFileSync(path, "utf8").replace("role: robot", "$&\n    robots: [rover, crane]"));
+  await eventually(() => expect(states.at(-1)).toBe("online"));
 });
 
 test("a second bridge with the same id is refused while the first answers", async () => {

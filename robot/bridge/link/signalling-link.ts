@@ -78,7 +78,8 @@ export class SignallingLink {
       this.#forgetIfCutOff();
 
       const reason = reasonOf(error);
-      if (error.code === Code.Unauthenticated || error.code === Code.PermissionDenied) {
+      // Any edit to a key cuts its calls, so only a new call tells whether the key still works.
+      if (!wasUp && (error.code === Code.Unauthenticated || error.code === Code.PermissionDenied)) {
         throw new Error(`auth_failed: ${url} does not take this robot's key: ${reason}`);
       }
       if (error.code === Code.AlreadyExists) registration.set(undefined);
