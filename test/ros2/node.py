@@ -77,6 +77,8 @@ class Puppet:
         counts = [0]
 
         def tick() -> None:
+            if "stampStepNs" in order:
+                message.header.stamp.nanosec += order["stampStepNs"]
             if "hz" in order:
                 publisher.publish(message)
             if publisher.get_subscription_count() != counts[-1]:

@@ -228,6 +228,20 @@ test("an image with no encoding, an encoding that does not fit and an unknown ty
   await logs(/"unknown": cannot load the type no_msgs\/msg\/Such .* workspace/);
 });
 
+test("a picture that ROS delivers late shows its age, here on simulated time", async () => {
+  await ros.clear();
+  await ros.publish("/clock", "rosgraph_msgs/Clock", { clock: { sec: 300 } }, OFTEN);
+  const image = { ...halves("rgb8", 64, 192, [0], [255]), header: { stamp: { sec: 200 } } };
+  await ros.publish("/late", "sensor_msgs/Image", image, { hz: 10, stampStepNs: 1000 });
+  adapter.camera(rig.robot, "late", "/late", {});
+  const { frames, leave } = listen(page, "late");
+  await eventually(() => {
+    expect(frames.at(-1).captureMs - frames.at(-5).captureMs).toBeLessThan(50);
+    expect(frames.at(-1).ageMs).toBeGreaterThan(700);
+  });
+  leave();
+});
+
 test("a camera on a topic that is no image tells its viewers so", async () => {
   await ros.publish("/words", STRING);
   adapter.camera(rig.robot, "words", "/words", {});

@@ -1,4 +1,5 @@
 import { every, within } from "../../../lib/async/lifetime.ts";
+import { monotonicMs } from "../../../lib/clock/monotonic.ts";
 import { decodeLcm } from "../../../lib/encodings/lcm/decode.ts";
 import { encodeLcm } from "../../../lib/encodings/lcm/encode.ts";
 import { fingerprintIn, type LcmSchema, lcmEncodingId } from "../../../lib/encodings/lcm/schema.ts";
@@ -6,6 +7,7 @@ import type { Log } from "../../../lib/log/log.ts";
 import { DECODERS } from "../../bridge/channels/built-in.ts";
 import { type CameraOptions, type Robot, rx, type Twist, tx } from "../../index.ts";
 import type { Adapter, AdapterContext, ChannelSettings } from "../adapter.ts";
+import { captureTimer } from "../messages/capture-times.ts";
 import { Frames } from "../messages/frames.ts";
 import { isPlaced } from "../messages/standard.ts";
 import type { TfMessage } from "../messages/types.ts";
@@ -48,7 +50,8 @@ export class LcmAdapter implements Adapter {
     this.#named.add(channel);
     robot.addCamera(name, {
       ...options,
-      source: (camera, signal) =>
+      source: (camera, signal) => {
+        const timer = captureTimer();
         this.#listen(
           (each) => each === channel,
           signal,
@@ -56,9 +59,11 @@ export class LcmAdapter implements Adapter {
             const schema = this.#recognise(message);
             const read = pictureIn(schema);
             if (!read) throw new Error(`${schema.type} is no picture`);
-            camera.send(read(decodeLcm(schema, message.data)));
+            const decoded = decodeLcm(schema, message.data);
+            camera.send(read(decoded), timer(decoded, { monotonicMs: monotonicMs(), wallMs: Date.now() }));
           },
-        ),
+        );
+      },
     });
   }
 

@@ -1,7 +1,9 @@
 import { aborted, after, onAbort, within } from "../../../lib/async/lifetime.ts";
 import { follow } from "../../../lib/async/value.ts";
+import { monotonicMs } from "../../../lib/clock/monotonic.ts";
 import { type CameraOptions, cdr, type Robot, rx } from "../../index.ts";
 import type { ChannelSettings } from "../adapter.ts";
+import { captureTimer } from "../messages/capture-times.ts";
 import { pictureReader } from "../messages/pictures.ts";
 import { isPlaced, standardEncoder } from "../messages/standard.ts";
 import type { MessageType } from "./message-type.ts";
@@ -44,11 +46,18 @@ export class Incoming {
             problem = new Error(`${topic} carries ${type}, which is no image`);
             life.abort();
           }
-          // H.264 needs every packet, but a long queue would pass old pictures off as fresh.
+          // H.264 needs every packet, but a long queue would only hold pictures that are too old to drive by.
           const depth = type.endsWith("/Image") ? DEPTH.latest : DEPTH.video;
-          return { depth, take: (data: Buffer) => pictureOf && camera.send(pictureOf(decode(data))) };
+          const timer = captureTimer();
+          const take = (data: Buffer, simulatedMs?: number): void => {
+            if (!pictureOf) return;
+            const message = decode(data);
+            const arrival = { monotonicMs: monotonicMs(), wallMs: Date.now(), simulatedMs };
+            camera.send(pictureOf(message), timer(message, arrival));
+          };
+          return { depth, take };
         };
-        subscribe(this.#relay, { topic, reader }, life.signal);
+        subscribe(this.#relay, { topic, timed: true, reader }, life.signal);
         await aborted(life.signal);
         if (problem) throw problem;
       },
@@ -92,7 +101,11 @@ export class Incoming {
           delivery,
           resendOnSubscribe: options.resendOnSubscribe ?? (found.durable || undefined),
           source: (send, watched) =>
-            subscribe(relay, { topic, type: type.name, reader: () => ({ depth, take: send }) }, watched),
+            subscribe(
+              relay,
+              { topic, type: type.name, reader: () => ({ depth, take: (data) => send(data) }) },
+              watched,
+            ),
         }),
       );
       onAbort(life, () => port.remove());

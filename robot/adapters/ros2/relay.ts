@@ -30,7 +30,10 @@ export interface Graph {
 }
 
 type Reply = { id: number; error?: string; payload: Buffer };
-type Frame = ({ kind: "graph" } & Graph) | { kind: "message" | "reply"; id: number };
+type Frame = ({ kind: "graph" } & Graph) | { kind: "message" | "reply"; id: number; simulatedMs?: number };
+
+/** A timed subscription is also given the simulated time, if there is one, at which the helper took the message. */
+export type Listener = (data: Buffer, simulatedMs?: number) => void;
 
 /** The relay helper, which is started again if it dies. */
 export class Relay {
@@ -42,7 +45,7 @@ export class Relay {
   /** Resolves after the context's signal, once the helper has gone. */
   readonly ended: Promise<void>;
   readonly #watched = new Map<string, number>();
-  readonly #listeners = new Map<number, (data: Buffer) => void>();
+  readonly #listeners = new Map<number, Listener>();
   readonly #types = new Map<string, Promise<MessageType>>();
   #session: { helper: Helper; questions: Questions<Reply>; life: AbortController };
   #watchDue = false;
@@ -103,9 +106,9 @@ export class Relay {
   /** Makes a subscription or a publisher that lasts until the signal aborts, and resolves with its id. */
   async open(
     op: "subscribe" | "advertise",
-    order: Qos & { topic: string; type: string; depth: number },
+    order: Qos & { topic: string; type: string; depth: number; timed?: boolean },
     signal: AbortSignal,
-    listener?: (data: Buffer) => void,
+    listener?: Listener,
   ): Promise<number> {
     const { helper } = this.#session;
     const { id } = await this.ask(op, order, undefined, (target) => {
@@ -183,6 +186,6 @@ export class Relay {
   readonly #receive = (frame: Frame, payload: Buffer): void => {
     if (frame.kind === "graph") this.graph.set(frame);
     else if (frame.kind === "reply") this.#session.questions.answer(frame.id, { ...frame, payload });
-    else this.#listeners.get(frame.id)?.(payload);
+    else this.#listeners.get(frame.id)?.(payload, frame.simulatedMs);
   };
 }

@@ -1,5 +1,5 @@
 import type { MessageType } from "./message-type.ts";
-import type { Graph, Qos, Relay } from "./relay.ts";
+import type { Graph, Listener, Qos, Relay } from "./relay.ts";
 
 export type Offer = Qos & { type: string };
 
@@ -34,14 +34,16 @@ export interface Subscription {
   type?: string;
   /** Take nothing that was published before, even where the publisher has kept it. */
   fresh?: boolean;
+  /** Read simulated time with each message. */
+  timed?: boolean;
   /** Called with the type before its first message. It returns how many may wait, and what takes them. */
-  reader(type: MessageType): { depth: number; take(data: Buffer): void };
+  reader(type: MessageType): { depth: number; take: Listener };
 }
 
 /** Subscribes until the signal aborts, following the topic's publishers as they come and go. */
 export function subscribe(
   relay: Relay,
-  { topic, type, fresh, reader }: Subscription,
+  { topic, type, fresh, timed, reader }: Subscription,
   signal: AbortSignal,
 ): void {
   relay.watch(topic, signal);
@@ -51,11 +53,11 @@ export function subscribe(
     if (life.aborted) return;
     await relay.open(
       "subscribe",
-      { ...offer, durable: offer.durable && !fresh, topic, depth },
+      { ...offer, durable: offer.durable && !fresh, topic, depth, timed },
       life,
-      (data) => {
+      (data, simulatedMs) => {
         try {
-          take(data);
+          take(data, simulatedMs);
         } catch (error) {
           if (!failed) relay.log.error(`${topic}: cannot read a message: ${(error as Error).message}`);
           failed = true;

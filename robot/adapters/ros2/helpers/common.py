@@ -95,5 +95,12 @@ class RosClock:
             self._executor.spin_once(timeout_sec=0)
         return self._simulated
 
+    def simulated_ms(self) -> float | None:
+        """None on the system's time, and until /clock has ticked."""
+        if self._subscription is None:
+            return None
+        now = self.now()
+        return now.sec * 1e3 + now.nanosec / 1e6 or None
+
     def _tick(self, message: Any) -> None:
         self._simulated = message.clock

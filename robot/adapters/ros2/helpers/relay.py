@@ -125,7 +125,10 @@ class Relay:
 
     def do_subscribe(self, order: Header, _payload: bytes) -> Header:
         def forward(data: bytes) -> None:
-            self._pipe.send({"kind": "message", "id": order["id"]}, data)
+            header = {"kind": "message", "id": order["id"]}
+            if order.get("timed") and (simulated_ms := self._clock.simulated_ms()):
+                header["simulatedMs"] = simulated_ms
+            self._pipe.send(header, data)
 
         subscription = self._node.create_subscription(
             class_of(order["type"]), order["topic"], forward, qos_of(order), raw=True
