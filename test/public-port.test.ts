@@ -181,3 +181,32 @@ test("metrics count each robot's bytes, on the private port alone", async () => 
   expect(await metric("reins_robots_online")).toBe(1);
   expect((await send(`${rig.url}/metrics`)).status).toBe(404);
 });
+
+test("each call on one /rpc socket adds its own bytes to the robot's count, and no more", async () => {
+  const privatePort = await getPort();
+  const rig = await startRig({}, { privatePort });
+  const headers = { authorization: `Bearer ${rig.keys.viewer}` };
+  const socket = new WebSocket(`${rig.url.replace("http", "ws")}/rpc`, { headers });
+  defer(() => socket.terminate());
+  await once(socket, "open");
+  const line = JSON.stringify({ jsonrpc: "2.0", id: 1, method: "hello" });
+  for (let calls = 0; calls < 3; calls++) {
+    socket.send(line);
+    await once(socket, "message");
+  }
+  expect((await send(`http://127.0.0.1:${privatePort}/metrics`)).text.split("\n")).toContain(
+    `reins_robot_bytes_total{robot="rover",side="viewers",direction="in"} ${3 * line.length}`,
+  );
+});
+
+test("a call that offers to switch to HTTP/2, as Java's client does, is answered over HTTP/1.1", async () => {
+  const { url, keys } = await startTestHub({ keys: { ops: { role: "viewer" } } });
+  const offer = { connection: "Upgrade, HTTP2-Settings", upgrade: "h2c", "http2-settings": "" };
+  const { status, text } = await send(`${url}/reins.v1.AuthService/Authenticate`, {
+    method: "POST",
+    headers: { ...offer, "content-type": "application/json" },
+    body: JSON.stringify({ key: keys.ops }),
+  });
+  expect(status).toBe(200);
+  expect(JSON.parse(text).authenticated).toBe(true);
+});

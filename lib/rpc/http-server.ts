@@ -1,5 +1,5 @@
 import { createServer, type RequestListener, type Server } from "node:http";
-import { createServer as createHttp2Server } from "node:http2";
+import { createServer as createHttp2Server, type ServerHttp2Session } from "node:http2";
 import type { AddressInfo, Socket } from "node:net";
 import type { Server as TlsServer } from "node:tls";
 import { type FastifyInstance, type FastifyServerOptions, fastify } from "fastify";
@@ -10,6 +10,9 @@ const TLS_HANDSHAKE = 0x16;
 const FIRST_BYTE_TIMEOUT_MS = 10_000;
 const MAX_CONNECTIONS = 20_000;
 const MAX_STREAMS_PER_CONNECTION = 20_000;
+const PING_MS = 5000;
+/** A gRPC client that is not in a call may read its socket only every 5 s. */
+const MAX_UNANSWERED_PINGS = 3;
 
 export interface HttpAppOptions extends Pick<FastifyServerOptions, "trustProxy" | "rewriteUrl"> {
   /** Takes the connections that begin with a TLS handshake. It never listens itself. */
@@ -54,13 +57,20 @@ function createDualServer(
   sockets: Set<Socket>,
   tls: TlsServer | undefined,
 ): Server {
-  // No limit on a request's time, since a streaming call is one request.
   const http1 = createServer(
-    { noDelay: true, keepAlive: true, requestTimeout: 0, headersTimeout: 30_000 },
+    {
+      noDelay: true,
+      keepAlive: true,
+      // No limit on a request's time, since a streaming call is one request.
+      requestTimeout: 0,
+      headersTimeout: 30_000,
+      // Some clients offer HTTP/2 with every plain request.
+      shouldUpgradeCallback: ({ headers }) => headers.upgrade?.toLowerCase() === "websocket",
+    },
     handler,
   );
   const settings = { maxConcurrentStreams: MAX_STREAMS_PER_CONNECTION };
-  const http2 = createHttp2Server({ settings }, handler as never);
+  const http2 = createHttp2Server({ settings }, handler as never).on("session", dropWhenSilent);
   const serveHttp1 = http1.listeners("connection")[0] as (socket: Socket) => void;
   const serve = (socket: Socket, isHttp2: boolean): void => {
     if (!isHttp2) return serveHttp1.call(http1, socket.resume());
@@ -85,4 +95,16 @@ function createDualServer(
     socket.setTimeout(FIRST_BYTE_TIMEOUT_MS).on("timeout", drop).on("end", drop).on("readable", sniff);
   });
   return http1;
+}
+
+/** A peer whose machine has frozen or vanished closes nothing, and its calls would keep sessions with a robot for hours. */
+function dropWhenSilent(session: ServerHttp2Session): void {
+  let unanswered = 0;
+  const timer = setInterval(() => {
+    if (session.destroyed || ++unanswered > MAX_UNANSWERED_PINGS) return session.destroy();
+    session.ping((error) => {
+      if (!error) unanswered = 0;
+    });
+  }, PING_MS).unref();
+  session.on("close", () => clearInterval(timer));
 }
