@@ -57,3 +57,10 @@ test("a daemon's refusal becomes the driver's warning", async () => {
   motors.write(forward(0.1), "command");
   await eventually(() => expect(warnings.at(-1)).toContain("not enabled"));
 });
+
+test("a zero that the daemon refuses is sent again until it is taken", async () => {
+  const onMove = (count) => (count === 2 || count === 3) && Promise.reject(new JsonRpcError(1, "busy"));
+  const { motors, speeds, warnings } = await setUp({ onMove });
+  for (const vx of [0.1, 0]) motors.write(forward(vx), "command");
+  await eventually(() => expect([speeds, warnings.at(-1)]).toEqual([[0.1, 0, 0, 0], ""]));
+});

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { connect, type Socket } from "node:net";
-import { pause, within } from "../../../lib/async/lifetime.ts";
+import { after, pause, within } from "../../../lib/async/lifetime.ts";
 import { MAX_REPLY_BYTES, readLines } from "../../../lib/jsonrpc/lines.ts";
 import { errorOf, readReply, requestLine } from "../../../lib/jsonrpc/messages.ts";
 import { unixAddress } from "../../../lib/jsonrpc/unix.ts";
@@ -9,6 +9,8 @@ import type { OpenMotors } from "../adapter.ts";
 
 const REDIAL_MS = 250;
 const FLUSH_MS = 500;
+/** A daemon that is busy may refuse a zero, so it is asked again for a second. */
+const REFUSED_ZERO = { pauseMs: 50, repeats: 20 };
 
 /**
  * Sends each output as `robot.move` to a daemon's unix socket. A zero goes at once. Motion goes only
@@ -20,8 +22,9 @@ export const openJsonRpcMotors: OpenMotors = async (path, { signal, watchdogMs, 
   let sentId = 0;
   let unanswered: { id: number; zero: boolean; sentMs: number } | undefined;
   let held: { twist: Twist; atMs: number } | undefined;
-  /** The newest output is a zero that no daemon has answered. */
+  /** The newest output is a zero that no daemon has taken. */
   let owedZero: Twist | undefined;
+  let repeatsLeft = 0;
 
   function send({ vx, vy, wz }: Twist): void {
     if (!socket) return;
@@ -33,7 +36,9 @@ export const openJsonRpcMotors: OpenMotors = async (path, { signal, watchdogMs, 
     const reply = readReply(line);
     if (!unanswered || reply.id !== unanswered.id) return;
     warn(reply.error ? `the daemon refuses robot.move: ${errorOf(reply)?.rawMessage}` : "");
-    if (unanswered.zero) owedZero = undefined;
+    if (unanswered.zero && !reply.error) owedZero = undefined;
+    if (owedZero && repeatsLeft-- > 0)
+      after(REFUSED_ZERO.pauseMs, life.signal, () => owedZero && !unanswered && send(owedZero));
     unanswered = undefined;
     if (held && performance.now() - held.atMs < watchdogMs) send(held.twist);
     held = undefined;
@@ -66,6 +71,7 @@ export const openJsonRpcMotors: OpenMotors = async (path, { signal, watchdogMs, 
     write(twist) {
       const zero = !twist.vx && !twist.vy && !twist.wz;
       owedZero = zero ? twist : undefined;
+      repeatsLeft = REFUSED_ZERO.repeats;
       held = undefined;
       if (!unanswered || (zero && !unanswered.zero)) return send(twist);
       held = { twist, atMs: performance.now() };
