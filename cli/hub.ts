@@ -95,7 +95,8 @@ export async function startHub(options: HubOptions): Promise<RunningHub> {
       )
     : localStore(state);
   const privatePort = options.privatePort || (port === 0 ? await getPort() : DEFAULT_PRIVATE_PORT);
-  const address = `http://${inUrl(options.advertise ?? host ?? hostname())}:${privatePort}`;
+  const boundTo = host === "0.0.0.0" || host === "::" ? undefined : host;
+  const address = `http://${inUrl(options.advertise ?? boundTo ?? hostname())}:${privatePort}`;
   const directory = new Directory(store, address, signal);
   const serving = within(signal);
   const metrics = new Metrics();
@@ -147,8 +148,7 @@ export async function startHub(options: HubOptions): Promise<RunningHub> {
     const { createEdge } = await import("../services/router/edge/edge.ts");
     const own = services[names.indexOf("router")] as never;
     const app = stack.adopt(createEdge(contextOf("router"), own, options, readiness), closeHttpApp);
-    const everywhere = host === undefined || host === "0.0.0.0" || host === "::";
-    url = `http://${everywhere ? "127.0.0.1" : inUrl(host)}:${await listen(app, host, options.keepPort ?? port, "--port")}`;
+    url = `http://${inUrl(boundTo ?? "127.0.0.1")}:${await listen(app, host, options.keepPort ?? port, "--port")}`;
   }
 
   stack.defer(shutDown);

@@ -1,3 +1,4 @@
+import { hostname } from "node:os";
 import { Code } from "@connectrpc/connect";
 import { expect, test } from "@jest/globals";
 import { addKey, authFilePath } from "../lib/access/auth-file.ts";
@@ -107,4 +108,10 @@ test("a service's private port refuses a caller without the hub's secret", async
   await expect(replicas.teleop[0].client(TeleopService, key, "rover").stop({})).rejects.toThrow(
     "only the hub's own services",
   );
+});
+
+test("a service that listens on every address gives the others its machine's name", async () => {
+  const valkey = await startValkey();
+  const { url } = await startTestHub({ service: "teleop", host: "0.0.0.0", valkey: valkey.url });
+  expect(url.replace(/:\d+$/, "")).toBe(`http://${hostname()}`);
 });
