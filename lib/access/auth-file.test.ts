@@ -1,4 +1,6 @@
-import { readFileSync, statSync, writeFileSync } from "node:fs";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdirSync, readFileSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { expect, test } from "@jest/globals";
 import { tempFolder } from "../../test/support/cleanup.ts";
 import { addKey, authFilePath, hashKey, readKeys, removeKey } from "./auth-file.ts";
@@ -72,4 +74,20 @@ test("a name that is taken, or not there, is an error", () => {
   const path = fileWith(CLEAN);
   expect(() => addKey(path, { name: "ops", role: "admin" })).toThrow("exists already");
   expect(() => removeKey(path, "opps")).toThrow('no key named "opps"; it has: ops');
+});
+
+test("an edit waits for another process's, so neither is lost", async () => {
+  const path = fileWith("");
+  mkdirSync(`${path}.lock`);
+  const other = spawn("sh", ["-c", 'sleep 0.2; printf %s "$1" > "$0"; rmdir "$0.lock"', path, CLEAN]);
+  addKey(path, { name: "new", role: "viewer" });
+  await once(other, "exit");
+  expect(readKeys(path).map(({ name }) => name)).toEqual(["ops", "new"]);
+});
+
+test("a lock that a killed edit left behind is named", () => {
+  const path = fileWith(CLEAN);
+  mkdirSync(`${path}.lock`);
+  utimesSync(`${path}.lock`, 0, 0);
+  expect(() => removeKey(path, "ops")).toThrow(`remove the folder ${path}.lock`);
 });

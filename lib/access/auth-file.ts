@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { type Document, isMap, parseDocument } from "yaml";
 import { z } from "zod";
 import { robotIdProblem } from "../rpc/headers.ts";
-import { readText, writeText } from "../state/file.ts";
+import { lockFile, readText, writeText } from "../state/file.ts";
 import { randomSecret } from "./secrets.ts";
 
 export const KEY_PREFIX = "reins_";
@@ -51,6 +51,7 @@ export function readKeys(path: string): KeyEntry[] {
 
 /** Returns the key, which is stored nowhere. The file's comments are kept. */
 export function addKey(path: string, { name, ...entry }: Omit<KeyEntry, "sha256">): string {
+  using _lock = lockFile(path);
   const document = readDocument(path);
   if (entriesOf(document, path).some((other) => other.name === name)) {
     throw new Error(
@@ -66,6 +67,7 @@ export function addKey(path: string, { name, ...entry }: Omit<KeyEntry, "sha256"
 }
 
 export function removeKey(path: string, name: string): void {
+  using _lock = lockFile(path);
   const document = readDocument(path);
   const names = entriesOf(document, path).map((entry) => entry.name);
   if (!names.includes(name)) {

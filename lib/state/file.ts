@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, unwatchFile, watchFile } from "node:fs";
+import { mkdirSync, readFileSync, rmdirSync, statSync, unwatchFile, watchFile } from "node:fs";
 import { dirname } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { z } from "zod";
@@ -6,6 +6,9 @@ import { onAbort } from "../async/lifetime.ts";
 
 /** Polling sees a file that is replaced, mounted or not there yet; events do not. */
 const WATCH_INTERVAL_MS = 500;
+const LOCK_POLL_MS = 10;
+/** No edit takes this long. */
+const STALE_LOCK_MS = 30_000;
 
 /** A file's text, or undefined when there is no such file. */
 export function readText(path: string): string | undefined {
@@ -21,6 +24,24 @@ export function readText(path: string): string | undefined {
 export function writeText(path: string, text: string): void {
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   writeFileAtomic.sync(path, text, { mode: 0o600 });
+}
+
+/** Waits for other processes' edits of the file to end, and holds new ones back until the result is disposed of. */
+export function lockFile(path: string): Disposable {
+  const lock = `${path}.lock`;
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  for (;;) {
+    try {
+      mkdirSync(lock);
+      return { [Symbol.dispose]: () => rmdirSync(lock) };
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== "EEXIST") throw error;
+    }
+    const taken = statSync(lock, { throwIfNoEntry: false });
+    if (taken && Math.abs(Date.now() - taken.mtimeMs) > STALE_LOCK_MS)
+      throw new Error(`an edit of ${path} was cut short: remove the folder ${lock}, and try again`);
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, LOCK_POLL_MS);
+  }
 }
 
 /** A JSON file that Reins wrote, or undefined when there is no such file. */
