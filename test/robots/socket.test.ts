@@ -5,6 +5,7 @@ import { Code, createClient } from "@connectrpc/connect";
 import { createGrpcTransport } from "@connectrpc/connect-node";
 import { expect, test } from "@jest/globals";
 import getPort from "get-port";
+import { monotonicMs } from "../../lib/clock/monotonic.ts";
 import { BridgeService } from "../../lib/gen/reins/v1/bridge_pb.ts";
 import { EncoderService } from "../../lib/gen/reins/v1/encoder_pb.ts";
 import { TeleopService } from "../../lib/gen/reins/v1/teleop_pb.ts";
@@ -163,5 +164,17 @@ test("the pad on the robot drives while no hub answers", async () => {
   await reins.until(async () => {
     for (const vx of [0, 0.25]) await program.giveLocalInput({ input: { case: "twist", value: { vx } } });
     expect(reins.drives()).toContainEqual(expect.objectContaining({ vx: 0.25, cause: "local" }));
+  });
+});
+
+test("a picture is as old as its program says", async () => {
+  const { rig, program } = await startSocket();
+  await program.declare({ cameras: ["front"] });
+  const { frames } = listen(await openPage(rig), "front");
+  const captureMs = monotonicMs() - 2000;
+  const value = { format: "rgb8", width: 16, height: 16, data: new Uint8Array(768), captureMs };
+  await eventually(async () => {
+    await program.send({ name: "front", content: { case: "picture", value } });
+    expect(frames[0].captureMs).toBeCloseTo(captureMs, -1);
   });
 });

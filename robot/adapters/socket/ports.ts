@@ -39,9 +39,10 @@ export class SocketPorts implements Adapter {
     const camera = robot.addCamera(name, options);
     const send = ({ case: kind, value }: Content): void => {
       if (kind !== "picture") throw new Error("it is a camera, so send a picture");
-      const { format, data, width, height, stride } = value;
+      const { format, data, width, height, stride, captureMs } = value;
       camera.send(
         width > 0 ? { format, data, width, height, stride: stride || undefined } : { format, data },
+        captureMs,
       );
     };
     this.#add(name, { kind: "camera", settings: options, watched: camera.watched, send });
