@@ -84,7 +84,7 @@ function followVoices(room: Room, hub: Hub, listening: Listening, signal: AbortS
 }
 
 /** One track for each page that may talk. */
-function voicesIn(room: Room, hub: Hub, encrypted: boolean): RemoteTrackPublication[] {
+export function voicesIn(room: Room, hub: Hub, encrypted: boolean): RemoteTrackPublication[] {
   return [...room.remoteParticipants.values()].flatMap(({ identity, trackPublications }) => {
     const role = hub.sessionOf(identity)?.role;
     if (role !== Role.DRIVER && role !== Role.ADMIN) return [];
