@@ -21,7 +21,10 @@ async function setUp(driveOptions = {}) {
     const { manifest } = await rig.client(SignallingService, rig.keys[key]).getRobot({});
     const transport = hubTransport({ url: rig.url, token: rig.keys[key] });
     const context = { id: "rover", viewerId: key, transport, signal: testSignal(), packets: new Packets() };
-    const drive = startDrive({ ...context, manifest: new Value(manifest) }, { shown: () => undefined });
+    const drive = startDrive(
+      { ...context, session: { name: key }, manifest: new Value(manifest) },
+      { shown: () => undefined },
+    );
     return { drive, packets: context.packets };
   };
   return { ...rig, ...(await open()), open, motors };

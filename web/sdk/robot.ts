@@ -112,6 +112,9 @@ export async function openRobot(
   const encryption = new PageEncryption(context, options);
   const room = new PageRoom(context, encryption);
   const media = startMedia(context, channels, room);
+  const { orderStops, ...drive } = startDrive(context, media);
+  const publish = (name: string, value: unknown): Promise<unknown> =>
+    orderStops(name, channels.publish(name, value));
   const close = (): void => life.abort(new ConnectError("the connection was closed", Code.Canceled));
   return {
     id,
@@ -119,11 +122,11 @@ export async function openRobot(
     link,
     manifest,
     company,
-    channels,
+    channels: { ...channels, publish } as Channels,
     media,
     audio: startAudio(context, room, encryption),
     encryption,
-    drive: startDrive(context, media),
+    drive,
     api: startApi(context),
     close,
   };

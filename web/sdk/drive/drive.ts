@@ -1,6 +1,8 @@
 import { durationFromMs } from "@bufbuild/protobuf/wkt";
 import { createClient } from "@connectrpc/connect";
+import { within } from "../../../lib/async/lifetime.ts";
 import { until, Value } from "../../../lib/async/value.ts";
+import { cause } from "../../../lib/drive/causes.ts";
 import type { DriveState } from "../../../lib/gen/reins/v1/drive_pb.ts";
 import { TeleopService } from "../../../lib/gen/reins/v1/teleop_pb.ts";
 import { redial } from "../../../lib/rpc/redial.ts";
@@ -13,7 +15,13 @@ import type { Control, Drive, Feedback, StopReport, TakeOptions } from "./types.
 
 export type { Drive };
 
-export function startDrive(context: RobotContext, media: Pick<Media, "shown">): Drive {
+/** Passes on the outcome of a publish, and sees to it that a stop which this page sends meanwhile comes after it too. */
+type OrderStops = <T>(channel: string, published: Promise<T>) => Promise<T>;
+
+export function startDrive(
+  context: RobotContext,
+  media: Pick<Media, "shown">,
+): Drive & { orderStops: OrderStops } {
   const { signal, manifest } = context;
   const teleop = createClient(TeleopService, context.transport);
   const state = new Value<DriveState | undefined>(undefined);
@@ -25,6 +33,8 @@ export function startDrive(context: RobotContext, media: Pick<Media, "shown">): 
     emergency ? teleop.emergencyStop({}) : teleop.stop({}),
   );
   let lease: Lease | undefined;
+  /** Aborts at this page's next stop, which has connections of its own and can overtake a call. */
+  let untilStop = new AbortController();
 
   const forget = (): void => state.set(undefined);
   redial({ signal, delayMs: REDIAL_MS, onDrop: forget }, async () => {
@@ -48,7 +58,28 @@ export function startDrive(context: RobotContext, media: Pick<Media, "shown">): 
   const stop = (emergency: boolean): Promise<StopReport> => {
     const report = stops.send(emergency);
     intent.interrupt();
+    untilStop.abort(cause(emergency ? "emergency_stop" : "stop", context.session.name));
+    untilStop = new AbortController();
     return report;
+  };
+  const move: Drive["move"] = async (twist, durationMs) => {
+    const stopped = untilStop.signal;
+    const call = within(signal, stopped);
+    try {
+      return (await teleop.move({ twist, duration: durationFromMs(durationMs) }, { signal: call.signal }))
+        .cause;
+    } catch (error) {
+      if (stopped.aborted) return stopped.reason;
+      throw error;
+    } finally {
+      call.abort();
+    }
+  };
+  const orderStops: OrderStops = (channel, published) => {
+    const stopped = untilStop.signal;
+    const moves = manifest.get().channels.find(({ name }) => name === channel)?.moves;
+    // After an emergency stop the robot refuses the value by itself.
+    return published.finally(() => moves && stopped.reason?.code === "stop" && void stops.send(false));
   };
 
   return {
@@ -69,8 +100,8 @@ export function startDrive(context: RobotContext, media: Pick<Media, "shown">): 
         `${context.id} has no command stream "${name}"; it has ${streams.join(", ") || "none"}`,
       );
     },
-    move: async (twist, durationMs) =>
-      (await teleop.move({ twist, duration: durationFromMs(durationMs) }, { signal })).cause,
+    move,
+    orderStops,
     stop: () => stop(false),
     emergencyStop: () => stop(true),
     reset: async () => void (await teleop.resetEmergencyStop({}, { signal })),
