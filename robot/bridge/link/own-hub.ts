@@ -54,7 +54,9 @@ export async function startOwnHub(order: OwnHubOrder, log: Log): Promise<OwnHub>
 
   const supervise = (): void => {
     child.on("message", (again: OwnHubReport) => "error" in again && log.error(again.error));
-    child.once("exit", (code, signal) =>
+    child.on("error", (error) => log.error(`the hub's process failed: ${error.message}`));
+    // A fork that fails gives "close" and no "exit".
+    child.once("close", (code, signal) =>
       after(RESTART_MS, life.signal, () => {
         log.warn({ code, signal }, "the hub's process ended; starting it again");
         child = launch({ ...order, keepPort: Number(new URL(report.url).port || 80) });
