@@ -18,6 +18,8 @@ export interface WorkOrder {
 export type ToWorker =
   | { kind: "order"; order: WorkOrder }
   | { kind: "echo"; output: Output }
+  /** The motors have had the zero that was sent at that time. */
+  | { kind: "resting"; sentMs: number }
   | { kind: "warning"; warning: string }
   | { kind: "close" };
 

@@ -1,6 +1,7 @@
 import { type ChildProcess, fork } from "node:child_process";
 import { after, every, pause, within } from "../../lib/async/lifetime.ts";
 import type { Log } from "../../lib/log/log.ts";
+import { isNeutral } from "../safety/twist.ts";
 import type { GuardedMotors } from "./guarded-motors.ts";
 import { ALIVE_MS, type FromWorker, type ToWorker, type WorkOrder } from "./messages.ts";
 
@@ -106,7 +107,9 @@ export class Supervisor {
         this.send({ kind: "order", order });
         return this.send({ kind: "warning", warning: this.#warning });
       case "output":
-        return motors?.pass(message.output, message.sentMs);
+        motors?.pass(message.output, message.sentMs);
+        if (isNeutral(message.output.twist)) this.send({ kind: "resting", sentMs: message.sentMs });
+        return;
       case "ready":
         this.#restartMs = RESTART_MS.least;
         if (!this.#everReady) onReady(message);

@@ -45,12 +45,14 @@ export async function runWorker<Config>(start: (worker: Worker<Config>) => Promi
   const warning = new Value("");
   let echo: Motors["write"] | undefined;
   let spare: (() => Promise<Motors>) | undefined;
-  let moving = false;
+  /** When motion was last sent, until the supervisor says that it has written a later zero. */
+  let movedMs: number | undefined;
   let rescued: Promise<void> | undefined;
 
   const write: Motors["write"] = (twist, cause) => {
-    if (process.connected) moving = !isNeutral(twist);
-    void tell({ kind: "output", output: { twist, cause }, sentMs: monotonicMs() });
+    const sentMs = monotonicMs();
+    if (!isNeutral(twist)) movedMs = sentMs;
+    void tell({ kind: "output", output: { twist, cause }, sentMs });
   };
   const rescue = async (): Promise<void> => {
     echo?.(ZERO, "supervisor_ended");
@@ -62,12 +64,14 @@ export async function runWorker<Config>(start: (worker: Worker<Config>) => Promi
   process.on("message", (message: ToWorker) => {
     if (message.kind === "order") ordered.resolve(message.order);
     if (message.kind === "echo") echo?.(message.output.twist, message.output.cause);
+    if (message.kind === "resting" && message.sentMs > (movedMs ?? 0)) movedMs = undefined;
     if (message.kind === "warning") warning.set(message.warning);
     if (message.kind === "close") closing.resolve();
   });
   process.on("SIGTERM", () => closing.resolve());
   process.once("disconnect", () => {
-    if (moving) rescued = rescue().catch((error) => log.error(`no last zero was sent: ${reasonOf(error)}`));
+    if (movedMs !== undefined)
+      rescued = rescue().catch((error) => log.error(`no last zero was sent: ${reasonOf(error)}`));
     closing.resolve();
     setTimeout(exit, ORPHAN_EXIT_MS);
   });

@@ -85,10 +85,12 @@ test("an orderly exit zeroes the motors, prints that, and leaves no process", as
   await allEnd(family);
 });
 
-test("when the supervisor itself is killed, the working process sends the zero and nothing outlives it", async () => {
+test("when the supervisor stalls and is killed, the working process sends the zero that it missed, and nothing outlives it", async () => {
   const { daemon, teleop } = await onTestHub();
   await daemon.setOff(teleop);
   const family = daemon.descendants();
+  daemon.kill("SIGSTOP");
+  await teleop.stop({});
   daemon.kill("SIGKILL");
   await daemon.last("0 supervisor_ended");
   await allEnd(family);

@@ -16,12 +16,14 @@ const TICK_MS = 10;
 export interface TeleopEvents {
   command: [{ driver: string; sequence: number; twist: Twist; refused?: string }];
   output: [{ twist: Twist; cause: string }];
+  /** Someone pressed Stop or the emergency stop. */
+  stop: [];
   lease: [{ driver: string | undefined; cause: string }];
 }
 
 /** Runs the safety core on the robot's clock, and carries out what it decides. */
 export class Engine {
-  readonly events = new EventEmitter<TeleopEvents>();
+  readonly events = new EventEmitter<TeleopEvents>().setMaxListeners(0);
   /** Where the effects for each open call go, by the call's id. */
   readonly calls = new Map<string, (effect: Effect) => void>();
   readonly driving: Driving;
@@ -54,8 +56,9 @@ export class Engine {
   }
 
   step(event: Event): void {
-    if (this.#closed) return;
-    this.#closed = event.kind === "shutdown";
+    // Links outlast the shutdown by a moment, and a stop that they confirm must have happened.
+    if (this.#closed && event.kind !== "stop") return;
+    this.#closed ||= event.kind === "shutdown";
     const draining = this.#pending.length > 0;
     this.#pending.push(...this.#core.step(event, this.#context.now()));
     if (draining) return;
@@ -103,7 +106,8 @@ export class Engine {
       case "stream":
         return this.#safely(() => this.driving.streams[effect.name]?.(effect.values));
       case "cancel":
-        return this.#safely(() => this.#options.cancel?.());
+        this.#safely(() => this.#options.cancel?.());
+        return void this.events.emit("stop");
       case "latch":
         return this.#storeLatch(effect.by);
       case "asked":

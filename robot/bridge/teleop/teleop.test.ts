@@ -131,9 +131,13 @@ test("a stop from inside the drive callback is the last thing that the motors ge
   expect(written).toEqual([0.5, 0]);
 });
 
-test("nothing moves a robot whose bridge has closed", async () => {
+test("nothing moves a robot whose bridge is closing, and an emergency stop still latches it", async () => {
   const { teleop, outputs } = setUp();
   await teleop.close();
   teleop.local({ vx: 0.1, vy: 0, wz: 0 });
   expect(outputs).toEqual([]);
+  let stops = 0;
+  teleop.events.on("stop", () => stops++);
+  teleop.emergencyStop("Cy");
+  expect([teleop.state.get().latch.by, stops]).toEqual(["Cy", 1]);
 });
