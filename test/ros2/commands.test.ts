@@ -1,5 +1,7 @@
 import { beforeAll, expect, test } from "@jest/globals";
+import { TeleopService } from "../../lib/gen/reins/v1/teleop_pb.ts";
 import { isOffered, openPage } from "../channels/pages.ts";
+import { openDrive } from "../support/driver.ts";
 import { eventually } from "../support/eventually.ts";
 import { startRig } from "../support/rig.ts";
 import { openAdapter, sourceRos, startNode } from "./ros.ts";
@@ -10,7 +12,7 @@ let ros, adapter, rig, page;
 beforeAll(async () => {
   sourceRos(13);
   ros = startNode();
-  [adapter, rig] = await Promise.all([openAdapter(), startRig()]);
+  [adapter, rig] = await Promise.all([openAdapter(), startRig({ drive() {} })]);
   page = await openPage(rig);
 });
 
@@ -93,6 +95,30 @@ test("an action's goal is accepted or rejected, and a stop cancels the goal of a
   expect(ros.heard("/dock cancelled")).toEqual([]);
   rig.robot.drive.stop("a test");
   await ros.hears("/dock cancelled", "north");
+});
+
+test("a stop cancels a goal from before a restart, although the action has yet to be found", async () => {
+  await ros.act("/patrol", DOCK);
+  await (await input("patrol"))({ station: "south" });
+  adapter.tx(rig.robot, "restarted", "/patrol", { publish: "shared", moves: true });
+  rig.robot.drive.stop("a test");
+  await ros.hears("/patrol cancelled", "south");
+});
+
+test("giving up control at rest cancels no goal, whatever stop came earlier", async () => {
+  await ros.act("/roam", DOCK);
+  const send = await input("roam", { moves: true });
+  await send({ station: "first" });
+  rig.robot.drive.stop("a test");
+  await ros.hears("/roam cancelled", "first");
+  await send({ station: "second" });
+  const driver = openDrive(rig.client(TeleopService, rig.keys.driver));
+  await driver.hear("granted");
+  await driver.close();
+  await eventually(() => expect(rig.robot.drive.state.get().driver).toBeUndefined());
+  await send({ station: "third" });
+  await ros.hears("/roam", { station: "third" });
+  expect(ros.heard("/roam cancelled")).toEqual(["first"]);
 });
 
 test("the cancel end cancels every goal of its action, such as a clicked one", async () => {

@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { follow } from "../../../lib/async/value.ts";
+import { onAbort } from "../../../lib/async/lifetime.ts";
 import { type Point, type Robot, tx } from "../../index.ts";
 import type { ChannelSettings } from "../adapter.ts";
 import type { Frames } from "../messages/frames.ts";
@@ -9,7 +9,8 @@ import type { Graph, Relay } from "./relay.ts";
 import { placeMessage, valueMessage } from "./values.ts";
 
 const DEPTH = 100;
-const STOPS = ["stop", "emergency_stop"];
+/** A stop that comes while the action is still being found is passed on when it is. Discovery is over by then. */
+const DISCOVERY_MS = 10_000;
 const SEND_GOAL = "/_action/send_goal";
 
 type Target = { kind: "topic"; type: string; durable: boolean } | ({ kind: "service" | "action" } & Service);
@@ -24,7 +25,7 @@ export class Outgoing {
   #open: Promise<{ target: Target; publisher?: number }> | undefined;
   #cancel: (() => void) | undefined;
   #stops = 0;
-  #hasGoals = false;
+  #stoppedMs = Number.NEGATIVE_INFINITY;
 
   constructor(relay: Relay, frames: Frames, address: string, settings: ChannelSettings, signal: AbortSignal) {
     this.#relay = relay;
@@ -43,7 +44,10 @@ export class Outgoing {
     // The other end is matched ahead of time: ROS drops what is sent before that.
     const open = async (target: Target, life: AbortSignal) => {
       const { type } = target;
-      if (target.kind === "action") this.#cancel ??= canceller(relay, topic, signal);
+      if (target.kind === "action" && !this.#cancel) {
+        this.#cancel = canceller(relay, topic, signal);
+        if (performance.now() - this.#stoppedMs < DISCOVERY_MS) this.#cancel();
+      }
       if (target.kind !== "topic") return isServed(relay, target).then(() => ({ target }));
       const order = {
         topic,
@@ -66,19 +70,17 @@ export class Outgoing {
       return this.#open;
     });
 
-    let epoch = robot.drive.state.get()?.epoch;
-    follow(robot.drive.state, signal, (state) => {
-      if (moves && state?.epoch !== epoch && STOPS.includes(state?.lastStop?.code ?? "")) this.#stop();
-      epoch = state?.epoch;
-    });
+    if (!moves) return;
+    robot.drive.events.on("stop", this.#stop);
+    onAbort(signal, () => robot.drive.events.off("stop", this.#stop));
   }
 
-  /** Nothing that is still on its way may be sent, and what was sent as a goal is cancelled. */
-  #stop(): void {
+  /** Nothing that is still on its way may be sent, and every goal is cancelled: one may be from before a restart. */
+  readonly #stop = (): void => {
     this.#stops++;
-    if (this.#hasGoals) this.#cancel?.();
-    this.#hasGoals = false;
-  }
+    this.#stoppedMs = performance.now();
+    this.#cancel?.();
+  };
 
   #find({ services, endpoints }: Graph): Target | undefined {
     const [address, given] = [this.#address, this.#settings.type];
@@ -116,7 +118,6 @@ export class Outgoing {
 
     if (target.kind === "topic") return void (await relay.ask("publish", { publisher }, data));
     if (target.kind === "service") return call(relay, target, data);
-    this.#hasGoals = true;
     const { accepted } = await call<{ accepted: boolean }>(relay, target, data).finally(() => {
       // A cancel can overtake a goal that is on its way.
       if (this.#stops !== stops) this.#cancel?.();
