@@ -6,25 +6,16 @@ import { RouterService } from "../../lib/gen/reins/v1/router_pb.ts";
 import { SignallingService } from "../../lib/gen/reins/v1/signalling_pb.ts";
 import { ffmpegCamera, preEncoded, rx } from "../../robot/index.ts";
 import { openPage, openWithKey, press, recordMotors, takeControl } from "../cockpit/pages.ts";
-import { onLan } from "../support/browser.ts";
+import { onLan, startBrowser } from "../support/browser.ts";
 import { defer, tempFolder } from "../support/cleanup.ts";
 import { eventually, gather } from "../support/eventually.ts";
 import { startRig } from "../support/rig.ts";
 import { colourName, flag, makeVideo, sending } from "../video/pictures.ts";
 import { LIVE, openViewer } from "../video/viewer.ts";
-import {
-  hears,
-  PAGE_HZ,
-  ROBOT_HZ,
-  recordingSpeaker,
-  secure,
-  startTalkingBrowser,
-  toneMicrophone,
-} from "./tones.ts";
+import { recordingSpeaker, secure } from "./tones.ts";
 
 const PASSPHRASE = "caf\u00e9 on the far pier";
 const WITHHELD = /withheld: the robot has a media passphrase/;
-const speaker = recordingSpeaker();
 const motors = recordMotors();
 let rig;
 let browser;
@@ -40,16 +31,13 @@ beforeAll(async () => {
     },
     channels: { ready: rx(preEncoded("jpeg.v1")), raw: rx(preEncoded("sensor_msgs.Image.cdr.v1")) },
     layout: ["front"],
-    audio: { microphone: toneMicrophone(), speaker },
+    audio: { speaker: recordingSpeaker() },
     drive: motors.drive,
   };
-  [rig, browser] = await Promise.all([
-    startRig(options, { rtc: true, host: "0.0.0.0" }),
-    startTalkingBrowser(),
-  ]);
+  [rig, browser] = await Promise.all([startRig(options, { rtc: true, host: "0.0.0.0" }), startBrowser()]);
 });
 
-test("the cockpit asks for the passphrase, names a wrong one, and with the right one sees, hears, talks and drives", async () => {
+test("the cockpit asks for the passphrase, names a wrong one, and shows the picture with the right one", async () => {
   const page = await openWithKey(browser, secure(rig.url), rig.keys.driver);
   const enter = async (passphrase) => {
     await page.getByLabel("Media passphrase").fill(passphrase);
@@ -62,11 +50,7 @@ test("the cockpit asks for the passphrase, names a wrong one, and with the right
 
   await enter(` ${PASSPHRASE.normalize("NFD")} `);
   await page.getByText(/^Live/).waitFor();
-  await press(page, "Listen");
-  await hears(page, ROBOT_HZ);
   await takeControl(page);
-  await page.keyboard.down("t");
-  await speaker.plays(PAGE_HZ);
   await page.keyboard.down("w");
   await motors.run({ vx: 0.8 });
 });

@@ -53,9 +53,9 @@ export function toneMicrophone() {
   return microphone;
 }
 
-/** A speaker that keeps its last fifth of a second. */
+/** A speaker that keeps its last 50 ms. */
 export function recordingSpeaker() {
-  let samples = [];
+  let frames = [];
   const speaker = {
     open: false,
     runs: 0,
@@ -64,23 +64,29 @@ export function recordingSpeaker() {
       speaker.runs++;
       signal.onabort = () => {
         speaker.open = false;
-        samples = [];
+        frames = [];
       };
-      receive((frame) => (samples = [...samples, ...frame].slice(-9600)));
+      receive((frame) => (frames = [...frames.slice(-4), frame.slice()]));
     },
-    plays: (hz) => eventually(() => expect(pitchOf(samples)).toBe(hz)),
+    plays: (hz) => eventually(() => expect(pitchOf(frames.flatMap((frame) => [...frame]))).toBe(hz)),
   };
   return speaker;
 }
 
-/** The loudest pitch in 48 kHz sound, to 20 Hz, or 0 for silence. */
+/** The loudest pitch in the last 50 ms of 48 kHz sound, to 20 Hz, or 0 for silence. It uses Goertzel's recurrence. */
 export function pitchOf(samples) {
   const last = samples.slice(-2400);
   let best = { hz: 0, level: 30 };
   for (let hz = 100; hz <= 2000; hz += 20) {
-    const sum = (wave) =>
-      last.reduce((total, sample, at) => total + sample * wave((2 * Math.PI * hz * at) / 48_000), 0);
-    const level = Math.hypot(sum(Math.sin), sum(Math.cos)) / 1200;
+    const factor = 2 * Math.cos((2 * Math.PI * hz) / 48_000);
+    let newer = 0;
+    let older = 0;
+    for (const sample of last) {
+      const next = sample + factor * newer - older;
+      older = newer;
+      newer = next;
+    }
+    const level = Math.sqrt(newer ** 2 + older ** 2 - factor * newer * older) / 1200;
     if (level > best.level) best = { hz, level };
   }
   return best.hz;

@@ -30,7 +30,7 @@ export class Mixer {
       waiting.push(frame);
       while (waiting.length > MAX_LEAD_FRAMES || this.#voices.values().every(({ length }) => length > 0)) {
         const frames = [...this.#voices].flatMap((voice) => voice.splice(0, 1));
-        this.#onFrame(frame.map((_, at) => clip(frames.reduce((sum, each) => sum + (each[at] ?? 0), 0))));
+        this.#onFrame(frames.reduce((mix, each) => mix.map((sample, at) => clip(sample + (each[at] ?? 0)))));
         if (signal.aborted) return;
       }
     };
