@@ -64,7 +64,7 @@ function followVoices(room: Room, hub: Hub, listening: Listening, signal: AbortS
     const offered = voicesIn(room, hub, listening.encrypted);
     const kept = offered.filter((voice) => asked.has(voice));
     const wanted = new Set([...new Set([...kept, ...offered])].slice(0, MAX_VOICES));
-    for (const voice of wanted.symmetricDifference(asked)) voice.setSubscribed(wanted.has(voice));
+    for (const voice of wanted.symmetricDifference(asked)) subscribe(voice, wanted.has(voice));
     asked = wanted;
 
     const tracks = new Set([...wanted].flatMap(({ track }) => (track ? [track as RemoteTrack] : [])));
@@ -81,6 +81,14 @@ function followVoices(room: Room, hub: Hub, listening: Listening, signal: AbortS
   const soon = (): void => queueMicrotask(review);
   for (const change of CHANGES) room.on(change, soon);
   follow(hub.sessions, signal, review);
+}
+
+function subscribe(voice: RemoteTrackPublication, wanted: boolean): void {
+  try {
+    voice.setSubscribed(wanted);
+  } catch {
+    // The native client forgets a track before it tells of that.
+  }
 }
 
 /** One track for each page that may talk. */
