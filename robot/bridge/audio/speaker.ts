@@ -5,6 +5,7 @@ import { whileTrue } from "../../../lib/async/while.ts";
 import { whileDefined } from "../../../lib/async/while-defined.ts";
 import { Role } from "../../../lib/gen/reins/v1/permit_pb.ts";
 import { loadRtc } from "../../../lib/livekit/rtc.ts";
+import { subscribe } from "../../../lib/livekit/subscribe.ts";
 import type { Hub } from "../link/hub.ts";
 import type { HubRoom } from "../media/hub-room.ts";
 import type { Device } from "./device.ts";
@@ -81,14 +82,6 @@ function followVoices(room: Room, hub: Hub, listening: Listening, signal: AbortS
   const soon = (): void => queueMicrotask(review);
   for (const change of CHANGES) room.on(change, soon);
   follow(hub.sessions, signal, review);
-}
-
-function subscribe(voice: RemoteTrackPublication, wanted: boolean): void {
-  try {
-    voice.setSubscribed(wanted);
-  } catch {
-    // The native client forgets a track before it tells of that.
-  }
 }
 
 /** One track for each page that may talk. */

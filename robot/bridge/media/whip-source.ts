@@ -2,6 +2,7 @@ import type { RemoteTrack, Room, VideoFrameEvent } from "@livekit/rtc-node";
 import { onAbort, within } from "../../../lib/async/lifetime.ts";
 import { follow } from "../../../lib/async/value.ts";
 import { loadRtc } from "../../../lib/livekit/rtc.ts";
+import { subscribe } from "../../../lib/livekit/subscribe.ts";
 import { cameraIdentity } from "../../../lib/sfu/identity.ts";
 import type { HubRoom } from "./hub-room.ts";
 import type { Camera, CameraSource } from "./types.ts";
@@ -26,7 +27,7 @@ function watch(room: Room, camera: Camera, signal: AbortSignal): void {
   const identity = cameraIdentity(camera.name);
   const want = (): void => {
     for (const publication of room.remoteParticipants.get(identity)?.trackPublications.values() ?? []) {
-      if (room.isConnected) publication.setSubscribed(!signal.aborted);
+      if (room.isConnected) subscribe(publication, !signal.aborted);
     }
   };
   let reading: AbortController | undefined;
