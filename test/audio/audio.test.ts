@@ -4,6 +4,7 @@ import { openWithKey, press, setHidden } from "../cockpit/pages.ts";
 import { onLan } from "../support/browser.ts";
 import { eventually } from "../support/eventually.ts";
 import { startRig } from "../support/rig.ts";
+import { openViewer } from "../video/viewer.ts";
 import {
   hears,
   PAGE_HZ,
@@ -60,8 +61,17 @@ test("a microphone that fails is named to the listener, and comes back by itself
   await captures(false);
 });
 
-test("the page's tone is played while the button is held, and the robot's is silenced meanwhile", async () => {
+test("the speaker opens for a talker, and closes when the talker's track has gone", async () => {
+  const talker = await openViewer(browser, secure(rig.url), { key: rig.keys.driver });
+  await talker.waitForFunction(() => robot.media.room.get().state === "connected");
   expect(speaker.runs).toBe(0);
+  await talker.evaluate(() => robot.audio.talk(true));
+  await speaker.plays(PAGE_HZ);
+  await talker.evaluate(() => robot.close());
+  await eventually(() => expect(speaker.open).toBe(false));
+});
+
+test("the page's tone is played while the button is held, and the robot's is silenced meanwhile", async () => {
   await press(page, "Listen");
   await talkButton().hover();
   await page.mouse.down();
