@@ -29,7 +29,7 @@ function Listen() {
   const { note, remind } = useNote("No sound", listening);
   const toggle = (): void => {
     remind();
-    audio.listen(!on);
+    audio.listen(!on && listening.state !== "unavailable");
   };
   return (
     <>
