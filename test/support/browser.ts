@@ -14,7 +14,8 @@ const FLAGS = [
   "--use-fake-device-for-media-stream",
   "--use-fake-ui-for-media-stream",
   // A test's namespace has no mDNS, and no name server to wait for.
-  "--disable-features=WebRtcHideLocalIpsWithMdns",
+  // The rest are the browser's own toolbar, which costs seconds of processor time for each page.
+  "--disable-features=WebRtcHideLocalIpsWithMdns,WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIReloadButton,InitialWebUI",
   "--host-resolver-rules=MAP *.google.com ~NOTFOUND, MAP *.googleapis.com ~NOTFOUND",
 ];
 
