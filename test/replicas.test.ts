@@ -49,6 +49,13 @@ test("a session from one router works on the other, and ending it cuts both", as
   await eventually(() => expect(pages.map((page) => page.link.get().signedOut)).toEqual([true, true]));
 });
 
+test("signing out is answered, however soon the router hears that the session has ended", async () => {
+  const { far, robot } = await startCluster();
+  const hubs = await Promise.all(Array.from({ length: 20 }, () => signIn({ url: far.url, pin: robot.pin })));
+  const outcomes = await Promise.allSettled(hubs.map((hub) => hub.endSession()));
+  expect(outcomes.filter(({ status }) => status === "rejected")).toEqual([]);
+});
+
 test("an ended session stays ended when Valkey and every service that knew of it restart", async () => {
   const { valkey, replicas, start, far, robot } = await startCluster();
   const [kept, ended] = [

@@ -2,6 +2,7 @@ import type { DescMethod, DescMethodStreaming, DescMethodUnary, Message } from "
 import { createContextKey, type HandlerContext, type ServiceImpl } from "@connectrpc/connect";
 import { createAsyncIterable } from "@connectrpc/connect/protocol";
 import { randomSecret } from "../../../lib/access/secrets.ts";
+import { AuthService } from "../../../lib/gen/reins/v1/auth_pb.ts";
 import { Role } from "../../../lib/gen/reins/v1/permit_pb.ts";
 import { RouterService } from "../../../lib/gen/reins/v1/router_pb.ts";
 import { setCaller } from "../../../lib/hub/caller.ts";
@@ -62,6 +63,8 @@ export function forwardedMethods(
 
   async function unary(method: DescMethodUnary, input: Message, call: HandlerContext): Promise<Message> {
     const pass = await enterCall(door, permitOf(method), call);
+    // Signing out ends the caller's own session, which must not cut off the answer.
+    if (method === AuthService.method.endSession) pass.signal = call.signal;
     try {
       const local = await inPlace(method, pass, call);
       if (local) return await local(input);
