@@ -21,7 +21,7 @@ test("behind nginx under /robots/, as the docs set it up, the robot is seen by W
   const server = `listen ${port}; ${location.replace("http://127.0.0.1:7780", robot.url)}`;
   writeFileSync(
     join(folder, "nginx.conf"),
-    `daemon off; master_process off; pid pid; events {} http { access_log off; ${scratch.join(" ")} server { ${server} } }`,
+    `user root; daemon off; master_process off; pid pid; events {} http { access_log off; ${scratch.join(" ")} server { ${server} } }`,
   );
   const nginx = startProcess(["nginx", "-e", "stderr", "-p", folder, "-c", "nginx.conf"]);
   const url = onLan(`http://127.0.0.1:${port}/robots/`);
