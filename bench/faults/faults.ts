@@ -10,7 +10,7 @@ export const LIMIT_MS = { command: 400, video: 800, lease: 3100, none: undefined
 
 function signalled(part, name, undo) {
   return (scene) => {
-    const pids = scene.pidsOf(part);
+    const pids = [part].flat().flatMap(scene.pidsOf);
     const atMs = performance.now();
     for (const pid of pids) signal(pid, name);
     return { atMs, end: () => undo?.(scene, pids) };
@@ -48,22 +48,18 @@ const command = (start, more = {}) => ({ path: "command", holdMs: 1300, start, .
 const video = (start, more = {}) => ({ path: "video", holdMs: 1300, start, ...more });
 const lease = (start) => ({ path: "lease", holdMs: 0, start });
 
-const unused = (part) => ({
-  [`kill-${part}`]: {
-    path: "none",
-    holdMs: 500,
-    start: kill(part, (scene) => scene.listening(part)),
-    // The robot redials within 2.5 s, and forgets a session that is not back 3 s later.
-    watchMs: part === "signalling" ? 6000 : 2500,
-  },
-  // Long enough for the hub's calls to the part, and its place in the directory, to run out.
-  [`freeze-${part}`]: {
-    path: "none",
-    holdMs: 6500,
-    start: freeze(part),
-    watchMs: part === "signalling" ? 6000 : 2500,
-  },
-});
+const UNUSED = ["session-auth", "signalling", "encoder-farm", "valkey"];
+
+function unused(name, parts) {
+  // The robot redials within 2.5 s, and forgets a session that is not back 3 s later.
+  const watchMs = parts.includes("signalling") ? 6000 : 2500;
+  const back = (scene) => Promise.all(parts.map(scene.listening));
+  return {
+    [`kill-${name}`]: { path: "none", holdMs: 500, start: kill(parts, back), watchMs },
+    // Long enough for the hub's calls to the part, and its place in the directory, to run out.
+    [`freeze-${name}`]: { path: "none", holdMs: 6500, start: freeze(parts), watchMs },
+  };
+}
 
 export const FAULTS = {
   "kill-page": command(
@@ -97,8 +93,6 @@ export const FAULTS = {
   "cut-router-to-teleop": lease(between("router", "teleop")),
   "cut-teleop-to-router": lease(between("teleop", "router")),
 
-  ...unused("session-auth"),
-  ...unused("signalling"),
-  ...unused("encoder-farm"),
-  ...unused("valkey"),
+  ...Object.assign({}, ...UNUSED.map((part) => unused(part, [part]))),
+  ...unused("all-unused", UNUSED),
 };

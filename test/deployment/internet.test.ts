@@ -21,7 +21,8 @@ let certificate;
 let keys;
 
 beforeAll(async () => {
-  internet = await createNetwork({ aliases: ["hub.internal", TURN] });
+  // Chromium looks a TURN server up with a final dot.
+  internet = await createNetwork({ aliases: ["hub.internal", TURN, `${TURN}.`] });
   farmyard = await internet.addHost("farmyard", { nat: true });
   office = await internet.addHost("office", { nat: true });
   const certificates = tempFolder();
@@ -40,7 +41,7 @@ beforeAll(async () => {
     (await containers.router[0].exec(["reins", "key", "add", name, "--role", role])).trim();
   await containers.router[0].exec(["reins", "key", "remove", "sim"]);
   keys = { robot: await addKey("sim", "robot"), viewer: await addKey("doctor", "viewer") };
-  browser = await startBrowser({ host: office });
+  browser = await startBrowser({ host: office, args: ["--ignore-certificate-errors"] });
 }, 180_000);
 
 const UDP = "meta l4proto udp";
@@ -48,11 +49,18 @@ const UDP = "meta l4proto udp";
 test.each([
   { network: "with every port open", via: "webrtc", open: ["udp", "tcp", "turn", "turn-tls", "media"] },
   { network: "with UDP blocked", blocked: [UDP, "tcp dport 443"], via: "webrtc", open: ["tcp", "media"] },
+  {
+    network: "through TURN when the driver has only the web's ports",
+    blocked: [UDP, "tcp dport != { 443, 7780 }"],
+    driverOnly: true,
+    via: "webrtc",
+    open: ["turn-tls", "media"],
+  },
   { network: "with only the HTTP port open", blocked: [UDP, "tcp dport != 7780"], via: "jpeg", open: [] },
 ])(
   "the robot is seen and driven $network, and the doctor says which ways are open",
-  async ({ blocked = [], via, open }) => {
-    for (const host of [office, farmyard]) {
+  async ({ blocked = [], driverOnly, via, open }) => {
+    for (const host of driverOnly ? [office] : [office, farmyard]) {
       for (const rule of blocked) defer(await internet.cut(host, internet.self, rule));
     }
     const demo = ["demo", "--hub", HUB, "--picture", "160x90@15"];

@@ -33,12 +33,12 @@ export async function resolveCompose({ files = [], env = {}, profiles = [] }) {
 }
 
 /** As Docker does it: published ports are forwarded from this namespace's addresses, and nothing else gets in. */
-function firewall(bridge) {
+function firewall({ bridge, self }) {
   return `table ip ${bridge} {
     chain published {}
     chain incoming { type nat hook prerouting priority dstnat; fib daddr type local jump published; }
     chain local { type nat hook output priority -100; fib daddr type local jump published; }
-    chain hairpin { type nat hook postrouting priority srcnat; iifname ${bridge} ct status dnat masquerade; }
+    chain hairpin { type nat hook postrouting priority srcnat; ip saddr ${self.address}/24 ct status dnat masquerade; }
     chain closed { type filter hook forward priority 0; ct status dnat accept; iifname != ${bridge} ct state new drop; }
   }`;
 }
@@ -65,7 +65,7 @@ export async function upInNamespaces(options = {}) {
     await network.close();
     rmSync(folder, { recursive: true });
   });
-  await nft(firewall(network.bridge));
+  await nft(firewall(network));
   writeFileSync(FORWARDING, "1");
 
   function withSource(volume) {
@@ -83,6 +83,8 @@ export async function upInNamespaces(options = {}) {
     if (service.ports && containers[name].length > 0)
       throw new Error(`two of ${name} cannot publish the same port`);
     const host = await network.addHost(hostname, { aliases: [name] });
+    // TURN relays to its own container's published port.
+    await output(["ip", "link", "set", host.device, "type", "bridge_slave", "hairpin", "on"]);
     for (const { host_ip = "0.0.0.0", protocol, published, target } of service.ports ?? []) {
       const only = host_ip === "0.0.0.0" ? "" : `ip daddr ${host_ip}`;
       await nft(

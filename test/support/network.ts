@@ -131,7 +131,7 @@ export async function createNetwork({ aliases = [] } = {}) {
       `route add default via ${self.address}`,
     );
     const { pid, prefix } = nat ? await behindNat(outer, name) : outer;
-    const host = { name, aliases, address, pid, prefix, edge: outer.prefix };
+    const host = { name, aliases, address, device, pid, prefix, edge: outer.prefix };
     hosts.push(host);
     writeHostsFile();
     return host;
