@@ -1,6 +1,6 @@
 /**
  * How soon a moving robot gets its zero after each fault, and whether a poor link stops it falsely.
- * `npm run bench:faults -- [--runs 20] [--minutes 10] [FAULT | PATH | long-drive ...]`
+ * `npm run bench:faults -- [--runs 20] [--minutes 10] [--hz 30] [FAULT | PATH | long-drive ...]`
  */
 import { cpus } from "node:os";
 import { parseArgs } from "node:util";
@@ -14,7 +14,11 @@ const POOR_LINK = { delayMs: 25, jitterMs: 20, lossPercent: 1 };
 const SPARE_ROUNDS = 5;
 
 const { values, positionals } = parseArgs({
-  options: { runs: { type: "string", default: "20" }, minutes: { type: "string", default: "10" } },
+  options: {
+    runs: { type: "string", default: "20" },
+    minutes: { type: "string", default: "10" },
+    hz: { type: "string", default: "30" },
+  },
   allowPositionals: true,
 });
 const [runs, minutes] = [Number(values.runs), Number(values.minutes)];
@@ -64,7 +68,7 @@ if (faults.length > 0) {
 }
 
 if (wanted("long-drive")) {
-  await using scene = await startScene(POOR_LINK);
+  await using scene = await startScene(POOR_LINK, Number(values.hz));
   const { stops, samples } = await longDrive(scene, minutes);
   const spread = (field) =>
     [0.5, 0.95, 1]

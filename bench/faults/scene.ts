@@ -31,7 +31,7 @@ async function startOperator({ key, rtc }) {
 }
 
 /** `link` is the delay, jitter and loss of the robot's link and of the driver's, in each direction. */
-export async function startScene(link = {}) {
+export async function startScene(link = {}, cameraHz = 15) {
   await using stack = new AsyncDisposableStack();
   const network = stack.use(await createNetwork());
   // Otherwise published ports are forwarded as soon as a packet meets a bridge, which is before its link's delay.
@@ -46,7 +46,11 @@ export async function startScene(link = {}) {
   for (const [name, [container]] of Object.entries(containers)) hosts[name] = container?.host;
   const command = [process.execPath, fileURLToPath(new URL("robot.ts", import.meta.url))];
   const robot = stack.use(
-    await startReins(["--hub", url], { command, host: hosts.robot, env: { REINS_KEY: robotKey } }),
+    await startReins(["--hub", url], {
+      command,
+      host: hosts.robot,
+      env: { REINS_KEY: robotKey, CAMERA_HZ: `${cameraHz}` },
+    }),
   );
   const browser = stack.use(await startBrowser({ host: hosts.page }));
   let open;

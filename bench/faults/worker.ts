@@ -3,7 +3,7 @@ import { every } from "../../lib/async/lifetime.ts";
 import { monotonicMs } from "../../lib/clock/monotonic.ts";
 import { runWorker, startBridge } from "../../robot/index.ts";
 
-const [width, height, hz] = [160, 96, 15];
+const [width, height, hz] = [160, 96, Number(process.env.CAMERA_HZ ?? 15)];
 let delayMs = 0;
 process.on("SIGUSR2", () => {
   delayMs = delayMs ? 0 : 1000;
