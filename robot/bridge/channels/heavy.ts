@@ -11,8 +11,8 @@ import type { Job, Outcome, Packed } from "./heavy-worker.ts";
 /** Encodings that would hold the event loop, and so the watchdog: zlib runs in Node's pool, and the rest in a worker. */
 
 const DEFAULT_VOXEL_M = 0.05;
-/** Copying this much takes about a millisecond. */
-const SLICE_BYTES = 1 << 20;
+/** Copying this much takes well under a millisecond, also into pages that were never touched. */
+const SLICE_BYTES = 256 << 10;
 /** An unused worker gives its memory back. */
 const IDLE_MS = 30_000;
 
