@@ -76,7 +76,9 @@ test("an ended session stays ended when Valkey and every service that knew of it
 
 test("a stop reaches the robot with Valkey, session-auth and signalling down, by a token or a key never seen before", async () => {
   const { valkey, replicas, far, robot, key, outputs } = await startCluster();
-  const { token } = await signIn({ url: far.url, pin: robot.pin });
+  const [{ token }, other] = await Promise.all([1, 2].map(() => signIn({ url: far.url, pin: robot.pin })));
+  // Once it has let anyone in, the router has the list of ended sessions and knows who holds the robot's links.
+  await eventually(() => far.client(TeleopService, other.token).getState({}));
   await valkey.kill();
   await Promise.all([...replicas["session-auth"], ...replicas.signalling].map((replica) => replica.close()));
   for (const credential of [token, key]) await far.client(TeleopService, credential).stop({});

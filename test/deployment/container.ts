@@ -69,7 +69,9 @@ export async function createContainer(service, host, stage) {
   await mountAll(host, stage, [...programs, ...(service.volumes ?? [])], writableTmp);
 
   const PATH = [...programs.map(({ bin }) => bin), "/usr/bin", "/bin"].join(":");
-  const variables = Object.entries({ PATH, HOME: "/srv", ...image.environment, ...service.environment });
+  // A program from conda-forge looks for OpenSSL's files where it was installed, which this user may not enter.
+  const defaults = { PATH, HOME: "/srv", OPENSSL_CONF: "/dev/null" };
+  const variables = Object.entries({ ...defaults, ...image.environment, ...service.environment });
   const [user, group] = HAS_USERS && service.user ? service.user.split(":") : [];
   const inside = [
     ...[
