@@ -21,7 +21,7 @@ await room.localParticipant?.publishTrack(
     videoEncoding: { maxBitrate: BigInt(BITRATE), maxFramerate: HZ },
   }),
 );
-film(folder, (data) =>
+film(folder, "i420", (data) =>
   source.captureFrame(new rtc.VideoFrame(data, WIDTH, HEIGHT, rtc.VideoBufferType.I420)),
 );
 console.log("{}");

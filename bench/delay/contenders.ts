@@ -1,77 +1,93 @@
-/** Each contender starts a robot and a page that shows its camera in a <video> and drives it with W. */
+/** Each contender starts a robot on `host`, and a page that shows its camera and drives it with W. */
+import { once } from "node:events";
 import { createRequire } from "node:module";
+import { connect, createServer } from "node:net";
 import { join } from "node:path";
+import { pipeline } from "node:stream";
 import { AccessToken, RoomServiceClient } from "livekit-server-sdk";
 import { addKey, authFilePath } from "../../lib/access/auth-file.ts";
 import { LIVEKIT_KEY, randomSecret } from "../../lib/access/secrets.ts";
 import { startLiveKit } from "../../lib/livekit/server.ts";
 import { createLog } from "../../lib/log/log.ts";
-import { onLan } from "../../test/support/browser.ts";
 import { startReins } from "../../test/support/command.ts";
 import { startProcess } from "../../test/support/process.ts";
 
 /** The page's picture is as large as the camera's. */
 const VIEWPORT = { width: 1280, height: 720 };
 
-async function startRobot(stack, file, args, env) {
+async function startRobot({ stack, host }, file, args, env) {
   const robot = stack.use(
-    startProcess([process.execPath, join(import.meta.dirname, file), ...args], { env }),
+    startProcess([process.execPath, join(import.meta.dirname, file), ...args], { env, host }),
   );
   await robot.until(() => robot.lines[0].length);
   return robot;
 }
 
-async function openPage(stack, browser, url) {
+async function openPage({ stack, browser }, url) {
   const page = await browser.open(url, { viewport: VIEWPORT });
   stack.defer(() => page.context().close());
   await page.evaluate(() => {
     document.body.replaceChildren();
     document.body.style.cssText = "margin:0;height:100vh";
-    globalThis.peers = [];
-    globalThis.RTCPeerConnection = class extends RTCPeerConnection {
-      constructor(...args) {
-        super(...args);
-        peers.push(this);
-      }
-    };
   });
   return page;
 }
 
+/** A hub in a process of its own, with a key for the robot "bench" and one for its drivers. */
+export async function startBenchHub({ stack, folder, network }, flags = []) {
+  const state = join(folder, randomSecret(6));
+  const [robotKey, key] = ["robot", "driver"].map((role) =>
+    addKey(authFilePath(state), { name: role, role, robots: ["bench"] }),
+  );
+  const hub = stack.use(await startReins(["hub", ...flags], { state }));
+  return { hub, robotKey, key, url: hub.url.replace("127.0.0.1", network.self.address) };
+}
+
 const reins = (kind) =>
-  async function start({ stack, browser, folder }) {
-    const state = join(folder, randomSecret(6));
-    const [robotKey, key] = ["robot", "driver"].map((role) =>
-      addKey(authFilePath(state), { name: role, role, robots: ["bench"] }),
-    );
-    const hub = stack.use(await startReins(["hub"], { state }));
-    const robot = await startRobot(stack, "reins-robot.ts", [hub.url, folder, kind], { REINS_KEY: robotKey });
-    const page = await openPage(stack, browser, `${onLan(hub.url)}/healthz`);
+  async function start(scene) {
+    const { url, key, robotKey } = await startBenchHub(scene);
+    const robot = await startRobot(scene, "reins-robot.ts", [url, scene.folder, kind], {
+      REINS_KEY: robotKey,
+    });
+    const page = await openPage(scene, `${url}/healthz`);
     await page.evaluate(
       async () => Object.assign(globalThis, { sdk: await import("/reins.js") }) && undefined,
     );
     const connect = () =>
       page.evaluate(async (key) => {
         globalThis.robot = await sdk.connect({ url: location.origin, key });
-        robot.media.attach(document.body);
+        globalThis.view = robot.media.attach(document.body);
         sdk.attachKeyboard(robot);
       }, key);
-    return { robot, page, connect, takeControl: () => page.evaluate(() => robot.drive.take()) };
+    return { robot, page, url, key, connect, takeControl: () => page.evaluate(() => robot.drive.take()) };
   };
 
-async function bare({ stack, browser, folder }) {
+/** LiveKit's HTTP port is on loopback, which other hosts cannot reach. */
+async function expose({ stack, network }, port) {
+  const server = createServer({ noDelay: true }, (socket) =>
+    pipeline(socket, connect({ port, host: "127.0.0.1", noDelay: true }), socket, () => {}),
+  );
+  await once(server.listen(0, network.self.address), "listening");
+  stack.defer(() => server.close());
+  return `${network.self.address}:${server.address().port}`;
+}
+
+async function stock(scene) {
   const secrets = { livekit: randomSecret() };
-  const server = await startLiveKit({ secrets, host: undefined, freePorts: true, log: createLog("bare") });
-  stack.defer(server.close);
+  const server = await startLiveKit({ secrets, host: undefined, freePorts: true, log: createLog("stock") });
+  scene.stack.defer(server.close);
   await new RoomServiceClient(server.url, LIVEKIT_KEY, secrets.livekit).createRoom({ name: "bench" });
   const ticket = (identity) => {
     const token = new AccessToken(LIVEKIT_KEY, secrets.livekit, { identity });
     token.addGrant({ room: "bench", roomJoin: true });
     return token.toJwt();
   };
-  const url = server.url.replace("http", "ws");
-  const robot = await startRobot(stack, "bare-robot.ts", [url, folder], { TICKET: await ticket("robot") });
-  const page = await openPage(stack, browser, server.url);
+  const address = await expose(scene, server.ports.http);
+  const url = `ws://${address}`;
+  const robot = await startRobot(scene, "bare-robot.ts", [url, scene.folder], {
+    TICKET: await ticket("robot"),
+  });
+  const page = await openPage(scene, `http://${address}`);
   await page.addScriptTag({ path: createRequire(import.meta.url).resolve("livekit-client") });
   const joining = { url, token: await ticket("page") };
   const connect = () =>
@@ -89,13 +105,26 @@ async function bare({ stack, browser, folder }) {
   return { robot, page, connect, takeControl() {} };
 }
 
-/** `measures` names what applies to it, from measures.ts. */
+async function jpeg(scene) {
+  const robot = await startRobot(scene, "jpeg-robot.ts", [scene.folder]);
+  const page = await openPage(scene, `http://${scene.host.address}:${robot.lines[0]}`);
+  const connect = () =>
+    page.evaluate(() => {
+      const canvas = document.createElement("canvas");
+      const pen = canvas.getContext("bitmaprenderer");
+      const socket = Object.assign(new WebSocket(`ws://${location.host}`), { binaryType: "arraybuffer" });
+      socket.onmessage = async ({ data }) => {
+        pen.transferFromImageBitmap(await createImageBitmap(new Blob([data])));
+        if (!canvas.isConnected) document.body.append(canvas);
+        globalThis.onDrawn?.();
+      };
+    });
+  return { robot, page, connect };
+}
+
 export const CONTENDERS = {
-  reins: { title: "Reins", start: reins("raw"), measures: ["firstPicture", "picture", "keys", "frozenPage"] },
-  bare: { title: "Bare LiveKit", start: bare, measures: ["firstPicture", "picture", "keys"] },
-  passthrough: {
-    title: "Reins, H.264 passed through",
-    start: reins("coded"),
-    measures: ["firstPicture", "picture"],
-  },
+  reins: { title: "Reins", start: reins("raw") },
+  stock: { title: "Stock LiveKit", start: stock },
+  jpeg: { title: "JPEG over a WebSocket", start: jpeg },
+  passthrough: { title: "Reins, H.264 passed through", start: reins("coded") },
 };

@@ -1,6 +1,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Packed } from "./formats.ts";
 import type { Pixels } from "./picture.ts";
+import { Spares } from "./spares.ts";
 
 /** About a millisecond of work, after which the event loop gets a turn. */
 const PIXELS_PER_TURN = 200_000;
@@ -31,14 +32,17 @@ export function planesOf({
 }
 
 /** Turns any raw format into one that the encoders take. It may reuse the picture's buffer. */
-export async function toPixels({ format, width, height, data }: Packed): Promise<Pixels> {
+export async function toPixels(
+  { format, width, height, data }: Packed,
+  spares = new Spares(),
+): Promise<Pixels> {
   const size = { width, height };
   if (format === "rgb" || format === "rgba" || format === "i420") return { ...size, layout: format, data };
   if (format === "bgr" || format === "bgra") {
     await inTurns(size, (from, to) => swapRedAndBlue(data, format.length, from, to));
     return { ...size, layout: format === "bgr" ? "rgb" : "rgba", data };
   }
-  const pixels: Pixels = { ...size, layout: "i420", data: Buffer.allocUnsafeSlow(width * height * 1.5) };
+  const pixels: Pixels = { ...size, layout: "i420", data: spares.take(width * height * 1.5) };
   const [y, u, v] = planesOf(pixels);
   if (format === "yuyv" || format === "uyvy") {
     await inTurns(size, (from, to) => from422(data, format === "yuyv" ? 0 : 1, [y, u, v], width, from, to));

@@ -17,12 +17,16 @@ export function pixelsOutput(filters: string[] = []): string[] {
   ];
 }
 
+/** glibc would otherwise give each frame's memory back to the kernel, and fault it in again for the next. */
+const KEEP_HEAP = { MALLOC_MMAP_THRESHOLD_: String(32 << 20), MALLOC_TRIM_THRESHOLD_: String(64 << 20) };
+
 /** Runs ffmpeg with its output on a pipe, written frame by frame. */
 export function runFfmpeg(args: string[], signal: AbortSignal): Tethered {
   const program = findProgram("ffmpeg");
   if (!program) throw new Error("ffmpeg is not on PATH: install it, as with `apt install ffmpeg`");
   const quiet = ["-hide_banner", "-nostdin", "-loglevel", "error"];
-  return spawnTethered([program, ...quiet, ...args, "-flush_packets", "1", "pipe:1"], signal);
+  const env = { ...KEEP_HEAP, ...process.env };
+  return spawnTethered([program, ...quiet, ...args, "-flush_packets", "1", "pipe:1"], signal, { env });
 }
 
 /** Asks for a number of bytes, and gets them. The buffer is reused for the next request. */

@@ -1,4 +1,5 @@
 import type { RawPicture } from "./picture.ts";
+import { Spares } from "./spares.ts";
 
 /** Each raw format: the bytes of a pixel in its first plane, and its other names. */
 const RAW = {
@@ -47,7 +48,7 @@ export function formatOf(name: string): RawFormat | "image" | "h264" {
 }
 
 /** Copies a picture, less its padding and any odd row or column. It throws when the sizes do not fit the data. */
-export function pack(picture: RawPicture, format: RawFormat): Packed {
+export function pack(picture: RawPicture, format: RawFormat, spares = new Spares()): Packed {
   const { data } = picture;
   const described = `a ${picture.width} × ${picture.height} ${format} picture`;
   if (
@@ -75,7 +76,7 @@ export function pack(picture: RawPicture, format: RawFormat): Packed {
   const needed = Math.max(...planes.map((p) => p.start + p.stride * (p.rows - 1) + p.rowBytes));
   if (data.length < needed) throw new Error(`${described} needs ${needed} bytes, and has ${data.length}`);
 
-  const packed = Buffer.allocUnsafeSlow(planes.reduce((sum, plane) => sum + plane.rowBytes * plane.rows, 0));
+  const packed = spares.take(planes.reduce((sum, plane) => sum + plane.rowBytes * plane.rows, 0));
   let at = 0;
   for (const plane of planes) {
     const rowsAtOnce = plane.stride === plane.rowBytes ? plane.rows : 1;

@@ -3,8 +3,8 @@
  * reads and crops. It cannot be parted from its frame, and it costs no delay, as a transform of encoded frames does.
  */
 
-/** The name of a track whose frames have the strip. */
-export const STAMPED_TRACK = "stamped";
+/** The name of a publisher whose frames have no strip, and their capture times as RTP timestamps. */
+export const PASSTHROUGH_NAME = "passthrough";
 export const STRIP_ROWS = 16;
 /** The time in milliseconds, half the picture's height, and a checksum of both. */
 const TIME_BITS = 24;

@@ -9,6 +9,7 @@ import { robotOffline } from "../../lib/hub/robot-links.ts";
 import type { Service } from "../../lib/hub/service.ts";
 import { announce, answer, type Line } from "../../lib/rpc/line.ts";
 import { BRIDGE_IDENTITY, cameraIdentity, sessionIdOf, viewerIdentity } from "../../lib/sfu/identity.ts";
+import { PASSTHROUGH_NAME } from "../../lib/video/stamp.ts";
 import type { Presence } from "./presence.ts";
 import { Rooms } from "./rooms.ts";
 import { Roster } from "./roster.ts";
@@ -63,11 +64,11 @@ export const signallingService: Service<"signalling"> = (context) => {
           );
         }
         const identity = viewerIdentity(session.id, viewerId || randomSecret(6));
-        follow(robot.manifest, line.signal, (value) => line.send({ event: { case: "manifest", value } }));
         follow(robot.company, line.signal, (company) => {
           const members = company.map(({ id, name, role }) => ({ sessionId: id, name, role }));
           line.send({ event: { case: "company", value: { members } } });
         });
+        follow(robot.manifest, line.signal, (value) => line.send({ event: { case: "manifest", value } }));
         robot.viewers.hold(identity, line.signal);
         if (!rooms) return;
         rooms
@@ -97,10 +98,13 @@ export const signallingService: Service<"signalling"> = (context) => {
         };
       }),
 
-    async getTicket({ camera }, call) {
+    async getTicket({ camera, passthrough }, call) {
       const robot = robotOf(call);
       const identity = camera ? cameraIdentity(cameraNamed(robot, camera)) : BRIDGE_IDENTITY;
-      return { ticket: { identity, token: await requireRooms().ticket(robot.id, identity, Role.ROBOT) } };
+      const name = passthrough ? PASSTHROUGH_NAME : undefined;
+      return {
+        ticket: { identity, token: await requireRooms().ticket(robot.id, identity, Role.ROBOT, name) },
+      };
     },
 
     admit: (_request, call) =>

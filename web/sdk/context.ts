@@ -23,6 +23,8 @@ export interface RobotContext {
   signal: AbortSignal;
   /** It keeps its last value while the robot is away. */
   manifest: ReadonlyValue<Manifest>;
+  /** Everyone who is with the robot, this session too. */
+  company: ReadonlyValue<unknown[]>;
   /** The newest SFU ticket. It stays undefined on a hub without WebRTC. */
   ticket: ReadonlyValue<Ticket | undefined>;
   /** Whether the hub has WebRTC and this page may use it. */

@@ -104,6 +104,7 @@ export async function openRobot(
     transport,
     signal,
     manifest,
+    company,
     ticket,
     rtc,
     packets: new Packets(),

@@ -96,6 +96,7 @@ export class Feed {
       onAbort(watching, () => {
         this.cadence.rest();
         this.h264.rest();
+        this.pipeline.spares.clear();
         this.problem.set("");
       });
       if (settings.source) void this.#keepRunning(settings.source, watching);
@@ -141,7 +142,7 @@ export class Feed {
     const input =
       format === "image"
         ? { format, data: new Uint8Array(picture.data) }
-        : pack(picture as RawPicture, format);
+        : pack(picture as RawPicture, format, this.pipeline.spares);
     this.pipeline.push({ ...input, captureMs });
   }
 

@@ -55,11 +55,11 @@ export class HubRoom {
   }
 
   /** For the bridge itself, or for the publisher of a camera. */
-  entry(camera = ""): RoomEntry {
+  entry(camera = "", passthrough = false): RoomEntry {
     const { url, log, transport } = this.hub;
     const ticket = async (signal: AbortSignal): Promise<string> => {
       const answer = await createClient(SignallingService, transport).getTicket(
-        { camera },
+        { camera, passthrough },
         { signal, timeoutMs: TICKET_TIMEOUT_MS },
       );
       return answer.ticket?.token ?? "";

@@ -13,6 +13,8 @@ import {
 } from "../../../lib/video/images.ts";
 import { newestOnly } from "../../../lib/video/newest.ts";
 import type { Pixels, Timed } from "../../../lib/video/picture.ts";
+import { Spares } from "../../../lib/video/spares.ts";
+import { MIN_STAMPED_WIDTH } from "../../../lib/video/stamp.ts";
 
 export type Input = Timed<Packed | { format: "image"; data: Uint8Array }>;
 
@@ -28,7 +30,10 @@ export interface Outputs {
 export class Pipeline {
   /** The newest picture, for the track's encoders. */
   readonly pixels = new Value<Timed<Pixels> | undefined>(undefined);
+  readonly spares = new Spares();
   readonly push: (input: Input) => void;
+  /** The newest picture's buffer, if the encoders alone have it. They copy it at once. */
+  #lent: Uint8Array | undefined;
 
   constructor(
     settings: Bounds & { quality?: number },
@@ -48,10 +53,17 @@ export class Pipeline {
         if (jpegIsMade && wantsJpeg()) onJpeg({ ...size, data, captureMs });
         if (!jpegIsMade || wantsPixels()) pixels = await decodeImage(data, size, settings);
       } else {
-        pixels = await resize(await toPixels(input), sizeWithin(input, settings));
+        pixels = await resize(await toPixels(input, this.spares), sizeWithin(input, settings));
+        if (pixels.data !== data) this.spares.give(data);
       }
-      if (pixels && wantsPixels()) this.pixels.set({ ...pixels, captureMs });
-      if (pixels && !jpegIsMade && wantsJpeg()) compress({ ...pixels, captureMs });
+      const compresses = !jpegIsMade && wantsJpeg();
+      if (pixels && compresses) compress({ ...pixels, captureMs });
+      if (pixels && wantsPixels()) {
+        this.pixels.set({ ...pixels, captureMs });
+        if (this.#lent) this.spares.give(this.#lent);
+        const reusable = input.format !== "image" && !compresses && pixels.width >= MIN_STAMPED_WIDTH;
+        this.#lent = reusable ? pixels.data : undefined;
+      }
       onOutcome(undefined);
     }, onOutcome);
   }

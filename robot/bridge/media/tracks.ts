@@ -2,6 +2,8 @@ import type { ReadonlyValue } from "../../../lib/async/value.ts";
 import { derived, whileTrue } from "../../../lib/async/while.ts";
 import { publishPixels } from "../../../lib/livekit/camera-track.ts";
 import { publishH264 } from "../../../lib/livekit/whip-track.ts";
+import { publishX264 } from "../../../lib/livekit/x264-track.ts";
+import { reasonOf } from "../../../lib/rpc/redial.ts";
 import type { Feed } from "./feed.ts";
 import { type HubRoom, LINGER_MS } from "./hub-room.ts";
 import { Turns } from "./turns.ts";
@@ -22,12 +24,21 @@ export function keepTrack(
   const encode = (stay: AbortSignal): void => {
     const { pixels } = feed.pipeline;
     const pictures = derived([pixels, watched], stay, () => (watched.get() ? pixels.get() : undefined));
-    turns.take(stay, () => publishPixels(name, room.entry(name), feed.settings, pictures, stay));
+    const entry = room.entry(name);
+    const track = [name, entry, feed.settings, pictures, stay] as const;
+    const instead = (error: unknown): Promise<void> => {
+      entry.log.info(
+        `camera "${name}" is encoded by LiveKit's client, which is slower than x264: ${reasonOf(error)}`,
+      );
+      return publishPixels(...track);
+    };
+    // Only LiveKit's client encrypts end to end.
+    turns.take(stay, () => (entry.key ? publishPixels(...track) : publishX264(...track).catch(instead)));
   };
   whileTrue(watched, signal, (stay) => whileTrue(isKind("pixels", stay), stay, encode), LINGER_MS);
 
   const pass = (stay: AbortSignal): void => {
-    turns.take(stay, () => publishH264(name, room.entry(name), feed.h264, stay));
+    turns.take(stay, () => publishH264(name, room.entry(name, true), feed.h264, stay));
   };
   whileTrue(watched, signal, (stay) => whileTrue(isKind("h264", stay), stay, pass));
   return turns;

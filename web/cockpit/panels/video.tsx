@@ -52,7 +52,7 @@ function MainPicture({ camera, title }: { camera: string; title: string }) {
             <Badge tone="good">{`Live · ${state.width}×${state.height} · ${Math.round(state.hz)} fps`}</Badge>
           </span>
         )}
-        {state?.via === "jpeg" && (
+        {state?.via === "jpeg" && state.reason && (
           <span className="chip">
             <Badge tone="warn">JPEG: {state.reason}</Badge>
           </span>

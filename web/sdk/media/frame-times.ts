@@ -1,4 +1,10 @@
-import { readStamp, STAMP_PERIOD_MS, STAMPED_TRACK, STRIP_ROWS, unwrap } from "../../../lib/video/stamp.ts";
+import {
+  PASSTHROUGH_NAME,
+  readStamp,
+  STAMP_PERIOD_MS,
+  STRIP_ROWS,
+  unwrap,
+} from "../../../lib/video/stamp.ts";
 
 const TICKS_PER_MS = 90;
 const RTP_PERIOD_MS = 2 ** 32 / TICKS_PER_MS;
@@ -18,9 +24,9 @@ export type FrameTimer = (
   robotMs: number,
 ) => Promise<FrameTime | undefined> | FrameTime | undefined;
 
-export function frameTimer(trackName: string, whip: boolean): FrameTimer {
+export function frameTimer(publisher: string, whip: boolean): FrameTimer {
   if (whip) return foreignTimer();
-  return trackName === STAMPED_TRACK ? stampTimer : passthroughTimer;
+  return publisher === PASSTHROUGH_NAME ? passthroughTimer : stampTimer;
 }
 
 /** It copies one row of the frame, which costs far less than drawing it. */

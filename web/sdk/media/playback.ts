@@ -2,6 +2,9 @@ import { onAbort } from "../../../lib/async/lifetime.ts";
 import type { FrameTime, FrameTimer } from "./frame-times.ts";
 import type { RobotClock } from "./robot-clock.ts";
 
+/** LiveKit ends a track with black frames of its own, which are no picture however new they are. */
+const BLANK_WIDTH = 2;
+
 /** A frame on the screen. */
 export interface Shown {
   via: "webrtc" | "jpeg";
@@ -35,7 +38,7 @@ export function play(
   ): Promise<void> => {
     request = video.requestVideoFrameCallback(onPresented);
     const { offsetMs } = clock;
-    if (offsetMs === undefined) return;
+    if (offsetMs === undefined || width <= BLANK_WIDTH) return;
     try {
       const time = await timer(video, rtpTimestamp, performance.now() + offsetMs);
       if (!time || signal.aborted) return;

@@ -17,6 +17,7 @@ const RESUME_DELAYS_MS = [0, 300];
 
 export interface CameraTrack {
   media: MediaStreamTrack;
+  /** Its publisher's. */
   name: string;
 }
 
@@ -95,6 +96,13 @@ export class PageRoom {
       "dataReceived",
       (data, sender, _kind, topic) => sender && topic && packets.deliver(topic, data, sender.identity),
     );
+    const subscribe = (): void => this.#subscribe(signal.aborted ? undefined : room);
+    room.on("trackPublished", subscribe).on("trackSubscribed", subscribe);
+    // These two are told before the room forgets the track.
+    room
+      .on("trackUnpublished", () => queueMicrotask(subscribe))
+      .on("trackUnsubscribed", () => queueMicrotask(subscribe));
+    follow(this.#wanted, signal, subscribe);
     // LiveKit announces a newcomer up to 3 s late, and its packets have no sender until then. A change is told at once.
     await unlessAborted(room.localParticipant.setName("page"), signal);
     packets.carry((topic, data, { to, reliable }) =>
@@ -104,13 +112,6 @@ export class PageRoom {
         destinationIdentities: to,
       }),
     );
-    const subscribe = (): void => this.#subscribe(signal.aborted ? undefined : room);
-    room.on("trackPublished", subscribe).on("trackSubscribed", subscribe);
-    // These two are told before the room forgets the track.
-    room
-      .on("trackUnpublished", () => queueMicrotask(subscribe))
-      .on("trackUnsubscribed", () => queueMicrotask(subscribe));
-    follow(this.#wanted, signal, subscribe);
     const watching = derived([this.#wanted], signal, () => this.#wanted.get().length > 0);
     whileTrue(watching, signal, (timed) => void this.clock.follow(packets, timed));
     this.room.set(room);
@@ -126,7 +127,7 @@ export class PageRoom {
   #subscribe(room: Room | undefined): void {
     const wanted = this.#wanted.get();
     const found = new Map<string, CameraTrack>();
-    for (const { identity, videoTrackPublications } of room?.remoteParticipants.values() ?? []) {
+    for (const { identity, name = "", videoTrackPublications } of room?.remoteParticipants.values() ?? []) {
       const camera = cameraOf(identity);
       const desired = wanted.some((wish) => wish.camera === camera);
       for (const publication of videoTrackPublications.values()) {
@@ -134,7 +135,7 @@ export class PageRoom {
         if (publication.isEncrypted !== room?.hasE2EESetup) continue;
         if (publication.isDesired !== desired) publication.setSubscribed(desired);
         const media = publication.track?.mediaStreamTrack;
-        if (camera && media) found.set(camera, { media, name: publication.trackName });
+        if (camera && media) found.set(camera, { media, name });
       }
     }
     for (const { camera, track } of wanted) {

@@ -1,4 +1,4 @@
-import { every, onAbort, within } from "../../../lib/async/lifetime.ts";
+import { aborted, every, onAbort, pause, within } from "../../../lib/async/lifetime.ts";
 import { follow, Value } from "../../../lib/async/value.ts";
 import { derived, whileTrue } from "../../../lib/async/while.ts";
 import type { Camera } from "../../../lib/gen/reins/v1/camera_pb.ts";
@@ -14,6 +14,8 @@ import type { CameraState, CameraView } from "./types.ts";
 const TICK_MS = 250;
 /** How long WebRTC may give no frame before JPEG frames are asked for as well. */
 const PATIENCE_MS = 1500;
+/** Until then, a single one is fetched this often. A stream of them would slow WebRTC's start. */
+const STILL_MS = 400;
 const DEFAULT_MAX_AGE_MS = 700;
 const MIN_FRAME_INTERVALS = 3;
 
@@ -109,12 +111,25 @@ export class View implements CameraView {
     follow(room.state, signal, judge);
     every(TICK_MS, signal, judge);
     onAbort(signal, () => (this.area = 0));
-    if (room.encryption.state.get().state === "off")
+    const opening = within(signal);
+    follow(this.#needsJpeg, opening.signal, (needed) => needed && opening.abort());
+    if (room.encryption.state.get().state === "off") {
       whileTrue(this.#needsJpeg, signal, (needed) => this.#showJpeg(camera, needed));
-    if (context.rtc) this.#showTrack(camera, signal);
+      // With company, the track may be running already, and a driver's link is not to be burdened.
+      if (context.company.get().length <= 1) void this.#showStills(camera, opening.signal);
+    }
+    if (context.rtc) this.#showTrack(camera, signal, () => opening.abort(null));
   }
 
-  #showTrack(camera: string, signal: AbortSignal): void {
+  async #showStills(camera: string, signal: AbortSignal): Promise<void> {
+    while (!signal.aborted) {
+      const fetching = within(signal);
+      this.#showJpeg(camera, fetching.signal, () => fetching.abort());
+      await Promise.all([aborted(fetching.signal), pause(STILL_MS, signal)]);
+    }
+  }
+
+  #showTrack(camera: string, signal: AbortSignal, onShown: () => void): void {
     const { room } = this.#parts;
     const track = room.watch(camera, signal);
     let playing: AbortController | undefined;
@@ -127,6 +142,7 @@ export class View implements CameraView {
       play(this.#screen.player(), media, timing, playing.signal, (frame) => {
         this.#trackHeardMs = performance.now();
         this.#needsJpeg.set(false);
+        onShown();
         this.#screen.showTrack(frame.width, frame.height, frame.pictureShare);
         this.#show(frame);
       });
@@ -135,7 +151,7 @@ export class View implements CameraView {
     onAbort(signal, this.#screen.moved.subscribe(restart));
   }
 
-  #showJpeg(camera: string, signal: AbortSignal): void {
+  #showJpeg(camera: string, signal: AbortSignal, onShown?: () => void): void {
     const show = async ({ payload, captureMs, takenMs }: Frame & { takenMs: number }): Promise<void> => {
       const bitmap = await createImageBitmap(
         new Blob([payload as Uint8Array<ArrayBuffer>], { type: "image/jpeg" }),
@@ -147,6 +163,7 @@ export class View implements CameraView {
         this.#show({ via: "jpeg", captureMs, takenMs, width: bitmap.width, height: bitmap.height });
       }
       bitmap.close();
+      onShown?.();
     };
     // A frame that does not decode is not shown, and the one before it grows stale.
     const push = newestOnly(show, () => {});
@@ -183,7 +200,7 @@ export class View implements CameraView {
     );
     const waiting =
       room.state.get().state === "connected" ? "no video has come by WebRTC" : "WebRTC has not connected";
-    const reason = via === "jpeg" ? troubleOf(room.state.get()) || waiting : "";
+    const reason = via === "jpeg" && this.#needsJpeg.get() ? troubleOf(room.state.get()) || waiting : "";
     this.state.set({
       via,
       reason,
