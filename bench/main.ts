@@ -6,12 +6,12 @@ import { parseArgs } from "node:util";
 import { createNetwork } from "../test/support/network.ts";
 import { viewers } from "./delay/crowd.ts";
 import { prepareFootage } from "./delay/footage.ts";
-import { lan, lossy, narrowing } from "./delay/links.ts";
+import { lan, lossy, moving, narrowing } from "./delay/links.ts";
 import { drawPlot } from "./delay/plot.ts";
 import { channels, scale } from "./fanout/fanout.ts";
 import { idle, start } from "./idle.ts";
 
-const PARTS = { lan, lossy, narrowing, viewers, channels, scale, start, idle };
+const PARTS = { lan, lossy, narrowing, moving, viewers, channels, scale, start, idle };
 
 const { values: flags, positionals } = parseArgs({
   allowPositionals: true,

@@ -169,3 +169,16 @@ test("the audit log has sign-ins and refusals, and no secret", async () => {
   );
   for (const secret of [token, rig.robot.pin, rig.keys.viewer]) expect(read()).not.toContain(secret);
 });
+
+test("a key that signs in without end is refused, while its tokens and other keys work", async () => {
+  const { client, keys } = await startRig();
+  const auth = client(AuthService);
+  const tokens = [];
+  const signInOften = async () => {
+    while (tokens.length < 5000) tokens.push((await auth.authenticate({ key: keys.viewer })).token);
+  };
+  await expect(signInOften()).rejects.toMatchObject({ code: Code.ResourceExhausted });
+  expect(tokens.length).toBeGreaterThanOrEqual(2000);
+  expect((await client(SignallingService, tokens[0]).listRobots({})).robots).toHaveLength(1);
+  expect((await auth.authenticate({ key: keys.driver })).authenticated).toBe(true);
+}, 180_000);

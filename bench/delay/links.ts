@@ -1,7 +1,9 @@
-/** Video and driving on three kinds of link. */
+/** Video and driving on links of several kinds. */
+import assert from "node:assert";
 import { setTimeout as sleep } from "node:timers/promises";
 import { monotonicMs } from "../../lib/clock/monotonic.ts";
 import { startBrowser } from "../../test/support/browser.ts";
+import { eventually } from "../../test/support/eventually.ts";
 import { output } from "../../test/support/process.ts";
 import { sum } from "../meters.ts";
 import { compare, target } from "../report.ts";
@@ -155,4 +157,26 @@ export async function narrowing(run) {
   target("Age of the picture at p95, against stock", at("reins", "ageMs", 95) / at("stock", "ageMs", 95), 1);
   target("Most stops after the first 3 s", at("reins", "lateStops", 100), 0);
   return result;
+}
+
+export async function moving(run) {
+  const host = await run.network.addHost("moving-robot", { nat: true });
+  const { at, print } = await race({ reins }, run, { host }, async ({ page }) => {
+    await run.network.move(host);
+    const movedMs = monotonicMs();
+    const until = (check) =>
+      eventually(() => page.evaluate(check, movedMs).then(assert), 60_000).then(() => [
+        monotonicMs() - movedMs,
+      ]);
+    const [pictureMs, videoMs] = await Promise.all([
+      until((movedMs) => robot.media.shown().captureMs > movedMs),
+      until((movedMs) => robot.media.shown().captureMs > movedMs && view.state.get().via === "webrtc"),
+    ]);
+    return { pictureMs, videoMs };
+  });
+  print([
+    ["From a new address to a new picture, ms", "pictureMs", [50, 100]],
+    ["The same, by WebRTC, ms", "videoMs", [50, 100]],
+  ]);
+  target("Seconds until the robot is back, at worst", at("reins", "pictureMs", 100) / 1000, 10);
 }

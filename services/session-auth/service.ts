@@ -11,13 +11,12 @@ import { signIn } from "./sign-in.ts";
 
 /** How soon a session that another replica ended is seen here. */
 const ENDED_POLL_MS = 500;
-/** Listing drops the expired ones. */
 const TIDY_MS = 3600_000;
 
 export const authService: Service<"session-auth"> = (context) => {
   const book = new SessionBook(context.store);
   const endings = new Value(0);
-  every(TIDY_MS, context.signal, () => void book.live().catch(() => {}));
+  every(TIDY_MS, context.signal, () => void book.tidy().catch(() => {}));
 
   return {
     authenticate: (request, call) => signIn(context, book, request, callerOf(call).source),
@@ -44,12 +43,12 @@ export const authService: Service<"session-auth"> = (context) => {
 
     watchEnded: (_request, call) =>
       announce(call.signal, (line) => {
-        let sent: Set<string> | undefined;
+        const known = new Set<string>();
+        let first = true;
         const report = async (): Promise<void> => {
-          const sessions = await book.endedExcept(sent ?? new Set());
-          if (!sent || sessions.length > 0) line.send({ sessions });
-          sent ??= new Set();
-          for (const { id } of sessions) sent.add(id);
+          const sessions = await book.newlyEnded(known);
+          if (first || sessions.length > 0) line.send({ sessions });
+          first = false;
         };
         const poll = (): void => void report().catch(line.close);
         follow(endings, line.signal, poll);

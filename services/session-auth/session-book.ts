@@ -1,15 +1,21 @@
 import { create, fromJsonString, type MessageInitShape, toJsonString } from "@bufbuild/protobuf";
 import { timestampFromMs, timestampMs } from "@bufbuild/protobuf/wkt";
+import { Code, ConnectError } from "@connectrpc/connect";
 import { randomSecret } from "../../lib/access/secrets.ts";
+import { RateLimit } from "../../lib/channels/rate-limit.ts";
+import { monotonicMs } from "../../lib/clock/monotonic.ts";
 import { type Session, SessionSchema } from "../../lib/gen/reins/v1/session_pb.ts";
 import type { Store, Table } from "../../lib/store/store.ts";
 
 const SESSION_LIFETIME_MS = 24 * 3600_000;
+/** For one key or PIN, since each session is stored. */
+const SIGN_INS = { atOnce: 2000, hz: 5 };
 
 /** The sessions that have been given out, and those ended early. Both are kept until they would expire. */
 export class SessionBook {
   readonly #live: Table;
   readonly #ended: Table;
+  readonly #rates = new Map<string | undefined, RateLimit>();
 
   constructor(store: Store) {
     this.#live = store.durable("sessions");
@@ -17,6 +23,14 @@ export class SessionBook {
   }
 
   async open(grant: Omit<MessageInitShape<typeof SessionSchema>, "$typeName">): Promise<Session> {
+    const rate = this.#rates.get(grant.origin?.value) ?? new RateLimit();
+    this.#rates.set(grant.origin?.value, rate);
+    if (!rate.take(SIGN_INS.hz, monotonicMs(), (1000 * SIGN_INS.atOnce) / SIGN_INS.hz)) {
+      throw new ConnectError(
+        `this key or PIN signs in more than ${SIGN_INS.hz} times a second: keep its token and use that again`,
+        Code.ResourceExhausted,
+      );
+    }
     const expireTime = timestampFromMs(Date.now() + SESSION_LIFETIME_MS);
     const session = create(SessionSchema, { ...grant, id: randomSecret(12), expireTime });
     await this.#live.put(session.id, toJsonString(SessionSchema, session), SESSION_LIFETIME_MS);
@@ -39,9 +53,19 @@ export class SessionBook {
     return [...(await this.#live.all()).values()].map(parse);
   }
 
-  /** The ended sessions that are not among the known ids. */
-  async endedExcept(known: ReadonlySet<string>): Promise<Session[]> {
-    return [...(await this.#ended.all())].filter(([id]) => !known.has(id)).map(([, text]) => parse(text));
+  /** The ended sessions that are not among the known ids. It adds them there, and takes out those that have expired. */
+  async newlyEnded(known: Set<string>): Promise<Session[]> {
+    const ended = await this.#ended.all();
+    const news = [...ended].filter(([id]) => !known.has(id));
+    known.clear();
+    for (const id of ended.keys()) known.add(id);
+    return news.map(([, text]) => parse(text));
+  }
+
+  /** Drops what has expired. */
+  async tidy(): Promise<void> {
+    for (const [origin, rate] of this.#rates) if (rate.rested(monotonicMs())) this.#rates.delete(origin);
+    await this.#live.all();
   }
 }
 

@@ -87,3 +87,19 @@ test.each([
   },
   120_000,
 );
+
+test("a robot whose address changes stops, and is seen and driven again from the same page", async () => {
+  const demo = ["demo", "--hub", HUB, "--picture", "160x90@15"];
+  const robot = await startReins(demo, { host: farmyard, env: { REINS_KEY: keys.robot } });
+  const page = await openCockpit(browser, HUB, robot.pin);
+  defer(() => page.context().close());
+  await seeLive(page, "webrtc");
+  await driveForward(page, robot.drives);
+
+  await internet.move(farmyard);
+  await eventually(() => expect(robot.drives().at(-1).vx).toBe(0));
+  await page.keyboard.up("KeyW");
+  await page.getByRole("button", { name: "Take control" }).waitFor();
+  await seeLive(page, "webrtc");
+  await driveForward(page, robot.drives);
+}, 120_000);

@@ -153,5 +153,14 @@ export async function createNetwork({ aliases = [] } = {}) {
     return heal;
   }
 
-  return owned({ self, hosts, bridge, addHost, cut }, () => stack.disposeAsync());
+  /** Gives a host, or its router, a new address, as a mobile network does. Nobody is told. */
+  async function move(host) {
+    const old = host.address;
+    host.address = `10.78.${number}.${++lastHost}`;
+    const route = `route add default via ${self.address}`;
+    await ip(host.edge, `addr del ${old}/24 dev eth0`, `addr add ${host.address}/24 dev eth0`, route);
+    writeHostsFile();
+  }
+
+  return owned({ self, hosts, bridge, addHost, cut, move }, () => stack.disposeAsync());
 }

@@ -12,7 +12,7 @@ export type RoomState =
 export interface CameraState {
   /** How the picture on the screen came. "none" until there is one. */
   via: "webrtc" | "jpeg" | "none";
-  /** With "jpeg": why it is not WebRTC, in words. Otherwise empty. */
+  /** With "jpeg": why it is not WebRTC, in words. Empty otherwise, and for the stills shown while WebRTC opens. */
   reason: string;
   /** What the robot says is wrong with the camera, or why this page cannot decrypt it, in words. Empty when nothing is. */
   problem: string;

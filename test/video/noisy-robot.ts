@@ -1,0 +1,16 @@
+/** A robot whose camera shows noise, which fills any bitrate. */
+import { randomBytes } from "node:crypto";
+import { every } from "../../lib/async/lifetime.ts";
+import { bridge } from "../../robot/index.ts";
+
+const [url, state] = process.argv.slice(2);
+const noise = () => ({
+  format: "gray8",
+  width: 320,
+  height: 240,
+  data: randomBytes(320 * 240).map((level) => level / 4),
+});
+const source = (camera, signal) => every(50, signal, () => camera.send(noise()));
+const cameras = { front: { source, maxHz: 20, maxBitrate: 800_000 } };
+await bridge({ id: "rover", state, hubs: [{ url, key: process.env.REINS_KEY }], cameras });
+console.log("{}");
