@@ -4,7 +4,10 @@ import { FrameRate } from "./frame-rate.ts";
 function rateOf(gapsMs) {
   const rate = new FrameRate(30);
   let nowMs = 0;
-  for (const gapMs of gapsMs) rate.note((nowMs += gapMs));
+  for (const gapMs of gapsMs) {
+    nowMs += gapMs;
+    rate.note(nowMs);
+  }
   return rate.hz;
 }
 

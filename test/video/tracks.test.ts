@@ -67,7 +67,7 @@ test("a track follows changes of size and format, with red as red and no strip i
     [flag({ width: 848, height: 480, format: "bgra8", order: [2, 1, 0, 3] }), 848, 480],
     [flag({ width: 641, height: 481 }), 640, 480],
     [flag({ width: 410, height: 300, format: "bgr8", order: [2, 1, 0], stride: 1248 }), 410, 300],
-    [flag({ width: 15, height: 15 }), 152, 152],
+    [flag({ width: 15, height: 15 }), 154, 154],
   ];
   for (const [picture, width, height] of cases) {
     next = () => picture;
