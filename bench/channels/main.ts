@@ -1,10 +1,8 @@
-// npm run bench:channels [slow] [stalled] [voxels] [crowd].
-import { once } from "node:events";
+// npm run bench:channels [slow] [stalled] [voxels].
 import { mkdtempDisposableSync, readFileSync } from "node:fs";
 import { cpus, loadavg, tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import WebSocket from "ws";
 import { monotonicMs } from "../../lib/clock/monotonic.ts";
 import { encodeVoxels } from "../../robot/bridge/channels/heavy.ts";
 import { throttle } from "../../test/channels/throttle.ts";
@@ -13,12 +11,11 @@ import { connect, signIn } from "../../web/sdk/index.ts";
 import { VOXEL_M, warehouse } from "./scene.ts";
 
 const RUN_MS = 5000;
-const VIEWERS = 20;
 
 using state = mkdtempDisposableSync(join(tmpdir(), "reins-"));
 const env = { REINS_STATE: state.path, REINS_LOG: "warn" };
 await using robot = startProcess([process.execPath, join(import.meta.dirname, "robot.ts")], { env });
-const { url, pin, bareUrl } = await robot.until(() => JSON.parse(robot.lines[0]));
+const { url, pin } = await robot.until(() => JSON.parse(robot.lines[0]));
 const { token } = await signIn({ url, pin });
 const control = await connect({ url, token });
 
@@ -46,7 +43,7 @@ async function watch(through, channels, during = () => sleep(RUN_MS)) {
 }
 
 const ages = (frames) => frames.map(({ ageMs }) => ageMs);
-const hz = (frames, forMs = RUN_MS) => `${((1000 * frames.length) / forMs).toFixed(1)} Hz`;
+const hz = (frames) => `${((1000 * frames.length) / RUN_MS).toFixed(1)} Hz`;
 
 async function slow() {
   const [alone] = await watch(url, ["pictures"]);
@@ -125,34 +122,7 @@ async function voxels() {
   report("  encoded on the event loop", inPlace.figures);
 }
 
-async function crowd() {
-  const withCpu = async (label, viewer) => {
-    const before = await control.channels.publish("cpu_ms", 0);
-    const delays = (await Promise.all(Array.from({ length: VIEWERS }, viewer))).flat();
-    const percent = (100 * ((await control.channels.publish("cpu_ms", 0)) - before)) / RUN_MS;
-    report(
-      label,
-      `${hz(delays, RUN_MS * VIEWERS)}, delay ${ms(delays, 0.5, 0.95)}, robot's CPU ${percent.toFixed(1)}%`,
-    );
-  };
-  for (const name of ["100000/30", "200/100"]) {
-    await withCpu(`${name.replace("/", " bytes at ")} Hz to ${VIEWERS} viewers`, async () =>
-      ages((await watch(url, [name]))[0]),
-    );
-    await withCpu("  from a bare WebSocket server on the robot", async () => {
-      const delays = [];
-      const socket = new WebSocket(`${bareUrl}/${name}`).on("message", (data) =>
-        delays.push(monotonicMs() - data.readDoubleLE()),
-      );
-      await once(socket, "open");
-      await sleep(RUN_MS);
-      socket.close();
-      return delays;
-    });
-  }
-}
-
-const parts = { slow, stalled, voxels, crowd };
+const parts = { slow, stalled, voxels };
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(parts);
 console.log(
   `${cpus().length} × ${cpus()[0].model}, load ${loadavg()[0].toFixed(1)}, Node ${process.version}`,

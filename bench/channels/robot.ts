@@ -3,7 +3,6 @@
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { deflateSync } from "node:zlib";
-import { WebSocketServer } from "ws";
 import { every } from "../../lib/async/lifetime.ts";
 import { packVoxels } from "../../lib/encodings/voxels.ts";
 import { bridge, monotonicMs, preEncoded, rx, tx } from "../../robot/index.ts";
@@ -49,25 +48,6 @@ async function lateness(forMs) {
   return ticks;
 }
 
-// The baseline for copying to viewers: one hop, at ws://HOST/BYTES/HZ, with the send time in front.
-const bare = new WebSocketServer({ host: "127.0.0.1", port: 0 });
-const crowds = new Map();
-bare.on("connection", (socket, { url }) => {
-  if (!crowds.has(url)) {
-    const [, bytes, hz] = url.split("/").map(Number);
-    const crowd = new Set();
-    crowds.set(url, crowd);
-    const timer = setInterval(() => {
-      if (crowd.size === 0) clearInterval(timer);
-      const message = Buffer.alloc(bytes);
-      message.writeDoubleLE(monotonicMs());
-      for (const viewer of crowd) viewer.send(message);
-    }, 1000 / hz);
-  }
-  crowds.get(url).add(socket);
-  socket.on("close", () => crowds.get(url).delete(socket));
-});
-
 const robot = await bridge({
   id: "bench",
   serve: { port: 0, host: "127.0.0.1", rtc: false },
@@ -75,14 +55,9 @@ const robot = await bridge({
     pictures: stream(42_000, 30, "latest"),
     events: stream(200, 30, "reliable"),
     flood: stream(1_000_000, 20, "latest"),
-    "100000/30": stream(100_000, 30, "latest"),
-    "200/100": stream(200, 100, "latest"),
     cloud: rx("voxels.zlib.v1", cloud),
     cloud_in_place: rx({ id: "voxels.zlib.v1", encode: encodeInPlace }, cloud),
     lateness: tx({ publish: "shared", on: lateness }),
-    cpu_ms: tx({ publish: "shared", on: () => cpuMs(process.cpuUsage()) }),
   },
 });
-console.log(
-  JSON.stringify({ url: robot.url, pin: robot.pin, bareUrl: `ws://127.0.0.1:${bare.address().port}` }),
-);
+console.log(JSON.stringify({ url: robot.url, pin: robot.pin }));

@@ -21,8 +21,6 @@ const SILENCE_MS = 3000;
 /** For resending. It divides the range of sequence numbers, and is a second of video at 18 Mbit/s. */
 const KEPT_PACKETS = 2048;
 
-let peers = 0;
-
 /** The SFU took the offer, but no packet reaches it. */
 export class NoUdp extends Error {}
 
@@ -55,13 +53,14 @@ export async function openWhip(
   video.addH264Codec(PAYLOAD_TYPE);
   video.addSSRC(ssrc, "reins", "reins", "camera");
   const track = peer.addTrack(video);
-  peers++;
-  onAbort(signal, () => {
+  const close = (): void => {
     track.close();
     peer.close();
-    // A closed track would keep the process alive until it is collected.
-    if (--peers === 0) rtc.cleanup();
-  });
+  };
+  // The library lets go of each only after such a listener has run. Without, it keeps a pointer to the collected object.
+  track.onClosed(close);
+  peer.onStateChange((state) => state === "closed" && close());
+  onAbort(signal, close);
   const clock = new rtc.RtpPacketizationConfig(ssrc, "reins", PAYLOAD_TYPE, TICKS_PER_MS * 1000);
   track.setMediaHandler(new rtc.RtcpSrReporter(clock));
 
