@@ -99,7 +99,7 @@ test("with consent, nothing is answered until the robot accepts, but a stop is",
   expect(call.messages).toEqual([]);
   expect(rig.robot.audience.get()).toEqual([]);
   answer.resolve(true);
-  await eventually(() => expect(call.messages.map(({ event }) => event.case)).toContain("manifest"));
+  await eventually(() => expect(call.messages[0]?.event.case).toBe("manifest"));
 });
 
 test("a declined session is told so", async () => {

@@ -8,7 +8,8 @@ import foxglove
 
 size, hz = int(sys.argv[1]), int(sys.argv[2])
 server = foxglove.start_server(host="0.0.0.0", port=0)
-channel = foxglove.Channel("/c0", message_encoding="bytes")
+schema = foxglove.Schema(name="Bytes", encoding="jsonschema", data=b"{}")
+channel = foxglove.Channel("/c0", schema=schema, message_encoding="json")
 payload = os.urandom(size)
 print(server.port, flush=True)
 while True:

@@ -64,12 +64,11 @@ export const signallingService: Service<"signalling"> = (context) => {
           );
         }
         const identity = viewerIdentity(session.id, viewerId || randomSecret(6));
-        // Before the manifest, so that a page knows who else is here once it is online.
+        follow(robot.manifest, line.signal, (value) => line.send({ event: { case: "manifest", value } }));
         follow(robot.company, line.signal, (company) => {
           const members = company.map(({ id, name, role }) => ({ sessionId: id, name, role }));
           line.send({ event: { case: "company", value: { members } } });
         });
-        follow(robot.manifest, line.signal, (value) => line.send({ event: { case: "manifest", value } }));
         robot.viewers.hold(identity, line.signal);
         if (!rooms) return;
         rooms

@@ -116,7 +116,7 @@ export class View implements CameraView {
     if (room.encryption.state.get().state === "off") {
       whileTrue(this.#needsJpeg, signal, (needed) => this.#showJpeg(camera, needed));
       // With company, the track may be running already, and a driver's link is not to be burdened.
-      if (context.company.get().length <= 1) void this.#showStills(camera, opening.signal);
+      if (context.company.get().length === 1) void this.#showStills(camera, opening.signal);
     }
     if (context.rtc) this.#showTrack(camera, signal, () => opening.abort(null));
   }
