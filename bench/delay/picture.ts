@@ -25,7 +25,11 @@ export async function clockOffset(page) {
 export async function firstPicture({ page, connect }) {
   const waiting = page.evaluate(async () => {
     const seen = async (test) => {
-      while (!test()) await new Promise(requestAnimationFrame);
+      const limitMs = performance.now() + 30_000;
+      while (!test()) {
+        if (performance.now() > limitMs) throw new Error("no picture has come in 30 s");
+        await new Promise(requestAnimationFrame);
+      }
       return performance.timeOrigin + performance.now();
     };
     const video = () => document.querySelector("video")?.videoWidth > 0 || (!globalThis.sdk && canvas());

@@ -14,6 +14,8 @@ import { NoUdp, openWhip, type WhipSender } from "./whip-sender.ts";
 
 /** Four of the longest round trips that can be driven over, and one lost packet. */
 const CONNECT_MS = 3000;
+/** One may fail because LiveKit has just ended or stalled. */
+const UDP_TRIES = 2;
 
 /** When each frame went into the encoder, which is also its RTP time, and when it came out. */
 const frames = channel("reins:frame");
@@ -34,6 +36,7 @@ export async function publishX264(
   const stamper = new Stamper();
   const rate = new FrameRate(maxHz);
   let sender: WhipSender | undefined;
+  let failedTries = 0;
   onAbort(
     life.signal,
     pictures.subscribe(() => rate.note(monotonicMs())),
@@ -64,10 +67,11 @@ export async function publishX264(
       const onKeyframeRequest = (): void => encoder.requestKeyframe();
       const options = { maxBitrate, connectMs: CONNECT_MS, onKeyframeRequest, onLost };
       await using opened = await openWhip(entry, options, connection).catch((error: unknown) => {
-        if (error instanceof NoUdp) life.abort(error);
+        if (error instanceof NoUdp && ++failedTries >= UDP_TRIES) life.abort(error);
         throw error;
       });
       sender = opened;
+      failedTries = 0;
       encoder.requestKeyframe();
       const waiting = pictures.get();
       if (waiting) send(waiting);

@@ -60,6 +60,24 @@ test("the first packet of a page that has just joined reaches the robot, and is 
   expect(report).toMatchObject({ state: "confirmed" });
 });
 
+test("the browser knows its round trip to the SFU, by which it asks again for a lost packet", async () => {
+  next = () => flag();
+  await page.evaluate(() => {
+    const accept = RTCPeerConnection.prototype.setRemoteDescription;
+    RTCPeerConnection.prototype.setRemoteDescription = function (description) {
+      globalThis.peer = this;
+      return accept.call(this, description);
+    };
+  });
+  await (await page.show("rear")).reaches(LIVE);
+  await eventually(async () => {
+    const stats = await page.evaluate(async () => [...(await peer.getStats()).values()]);
+    expect(stats).toContainEqual(
+      expect.objectContaining({ type: "remote-outbound-rtp", roundTripTime: expect.any(Number) }),
+    );
+  });
+});
+
 test("a track follows changes of size and format, with red as red and no strip in sight", async () => {
   next = () => flag();
   const view = await page.show();

@@ -10,6 +10,7 @@ import { REDIAL_MS, type RobotContext } from "../context.ts";
 import { openCryptor } from "../encryption/cryptor.ts";
 import type { PageEncryption } from "../encryption/encryption.ts";
 import { RobotClock } from "./robot-clock.ts";
+import { measureRoundTrip } from "./round-trip.ts";
 import type { RoomState } from "./types.ts";
 
 /** The client's own tries to resume a session. After these, a fresh join is quicker than its backoff. */
@@ -90,6 +91,7 @@ export class PageRoom {
     const token = (await until(ticket, Boolean, signal))?.token ?? "";
     onAbort(signal, () => void room.disconnect().catch(() => {}));
     await unlessAborted(room.connect(url.replace(/^http/, "ws"), token, { autoSubscribe: false }), signal);
+    measureRoundTrip(room);
     room.on("disconnected", () => connection.abort()).on("reconnecting", () => connection.abort());
 
     room.on(
