@@ -38,13 +38,19 @@ async function addViewers({ key, count, tiny }) {
         readable.pipeThrough(new TransformStream({ transform })).pipeTo(writable);
       });
     }
+    setConfiguration(config) {
+      super.setConfiguration({ ...config, encodedInsertableStreams: true });
+    }
   };
   for (let index = 0; index < count; index++) {
     const robot = await sdk.connect({ url: location.origin, key });
     const box = document.body.appendChild(document.createElement("div"));
     box.style.cssText = "width:36px;height:8px";
     const { state } = robot.media.attach(box);
-    await new Promise((resolve) => state.subscribe(({ via }) => via === "webrtc" && resolve()));
+    await new Promise((resolve, reject) => {
+      state.subscribe(({ via }) => via === "webrtc" && resolve());
+      setTimeout(() => reject(new Error(`viewer ${index} has no video: ${state.get().reason}`)), 20_000);
+    });
   }
 }
 
