@@ -6,8 +6,9 @@ import { BRIDGE_IDENTITY } from "../../../lib/sfu/identity.ts";
 import type { Packets } from "../../../lib/sfu/packets.ts";
 
 const FIRST_ASK_MS = 50;
-const ASK_MS = 1000;
-const SAMPLES = 10;
+/** Each question costs the robot CPU, so a page that has all its samples asks seldom. */
+const ASK_MS = { learning: 500, settled: 4000 };
+const SAMPLES = 6;
 
 /** The robot's clock as the page can tell it, to within half the best recent round trip. */
 export class RobotClock {
@@ -41,7 +42,8 @@ export class RobotClock {
     while (!signal.aborted) {
       const packet = toBinary(ClockPacketSchema, create(ClockPacketSchema, { askedMs: performance.now() }));
       await packets.send(CLOCK_TOPIC, packet, { to: [BRIDGE_IDENTITY], reliable: false });
-      await pause(answered ? ASK_MS : FIRST_ASK_MS, signal);
+      const askMs = this.#samples.length < SAMPLES ? ASK_MS.learning : ASK_MS.settled;
+      await pause(answered ? askMs : FIRST_ASK_MS, signal);
     }
   }
 }
