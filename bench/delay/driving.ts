@@ -33,7 +33,7 @@ export async function keys(contender, count) {
     for (const type of ["keydown", "keyup"])
       addEventListener(type, (event) => (globalThis.keyMs = event.timeStamp), true);
   });
-  const samples = { keyMs: [], toldTripMs: [] };
+  const samples = { keyMs: [], releaseMs: [], toldTripMs: [] };
   for (let index = 0; index < count; index++) {
     await sleep(40 + (index % 7) * 5);
     const motorMs = await press(contender, index % 2 === 0).catch(() => Infinity);
@@ -41,6 +41,7 @@ export async function keys(contender, count) {
       "[keyMs, globalThis.robot?.drive.feedback.get()?.roundTripMs]",
     );
     samples.keyMs.push(Math.min(motorMs - offsetMs - keyMs, LOST_MS));
+    if (index % 2 === 1) samples.releaseMs.push(samples.keyMs.at(-1));
     if (tripMs !== undefined) samples.toldTripMs.push(tripMs);
   }
   return samples;

@@ -10,6 +10,9 @@ import { output, owned, startProcess } from "./process.ts";
 const ip = (prefix, ...commands) => output([...prefix, "ip", "-batch", "-"], { input: commands.join("\n") });
 const nft = (prefix, rules) => output([...prefix, "nft", "-f", "-"], { input: rules });
 
+/** IPv6 would give a link an address seconds after it is up, at which Chromium fails the requests that it has open. */
+const NO_LATE_ADDRESS = "addrgenmode none";
+
 /** Making a bridge is atomic, so two networks never take the same number. */
 async function claimBridge() {
   for (let number = 0; ; number++) {
@@ -43,7 +46,12 @@ export async function createNetwork({ aliases = [] } = {}) {
   stack.defer(() => ip([], `link del ${bridge}`));
   // A bridge otherwise changes its MAC as hosts join, which stalls those that knew the old one.
   const mac = `02:00:00:00:00:${number.toString(16)}`;
-  await ip([], `addr add ${self.address}/24 dev ${bridge}`, `link set ${bridge} address ${mac} up`);
+  await ip(
+    [],
+    `addr add ${self.address}/24 dev ${bridge}`,
+    `link set ${bridge} address ${mac} ${NO_LATE_ADDRESS}`,
+    `link set ${bridge} up`,
+  );
 
   const start = (command) => stack.use(startProcess(command, { managed: true }));
   const writeHostsFile = () => {
@@ -69,9 +77,10 @@ export async function createNetwork({ aliases = [] } = {}) {
     await ip(
       [],
       `link add ${stub} type bridge`,
+      `link set ${stub} ${NO_LATE_ADDRESS}`,
       `link set ${stub} up`,
       `link set ${device} master ${stub} up`,
-      ...[near, far].map((tap) => `tuntap add ${tap} mode tap`),
+      ...[near, far].flatMap((tap) => [`tuntap add ${tap} mode tap`, `link set ${tap} ${NO_LATE_ADDRESS}`]),
       `link set ${near} master ${stub} up`,
       `link set ${far} master ${bridge} up`,
     );
@@ -95,6 +104,7 @@ export async function createNetwork({ aliases = [] } = {}) {
     await ip(
       inner.prefix,
       "addr add 192.168.77.2/24 dev eth0",
+      `link set eth0 ${NO_LATE_ADDRESS}`,
       "link set eth0 up",
       "route add default via 192.168.77.1",
     );
@@ -119,7 +129,11 @@ export async function createNetwork({ aliases = [] } = {}) {
     const address = `10.78.${number}.${index}`;
     const device = `r${number}h${index}`;
     const outer = await namespace(name);
-    await ip([], `link add ${device} type veth peer name eth0 netns ${outer.pid}`);
+    await ip(
+      [],
+      `link add ${device} type veth peer name eth0 netns ${outer.pid}`,
+      `link set ${device} ${NO_LATE_ADDRESS}`,
+    );
     stack.defer(() => ip([], `link del ${device}`));
     if (Object.keys(faults).length > 0) await joinSlowly(device, faults);
     else await ip([], `link set ${device} master ${bridge} up`);
@@ -127,6 +141,7 @@ export async function createNetwork({ aliases = [] } = {}) {
     await ip(
       outer.prefix,
       `addr add ${address}/24 dev eth0`,
+      `link set eth0 ${NO_LATE_ADDRESS}`,
       "link set eth0 up",
       `route add default via ${self.address}`,
     );
