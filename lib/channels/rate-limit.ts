@@ -16,3 +16,19 @@ export class RateLimit {
     return this.#paidMs <= nowMs;
   }
 }
+
+/** A limit for each key. */
+export class RateLimits<Key> {
+  readonly #limits = new Map<Key, RateLimit>();
+
+  of(key: Key): RateLimit {
+    const limit = this.#limits.get(key) ?? new RateLimit();
+    this.#limits.set(key, limit);
+    return limit;
+  }
+
+  /** Forgets those that have rested. */
+  sweep(nowMs: number): void {
+    for (const [key, limit] of this.#limits) if (limit.rested(nowMs)) this.#limits.delete(key);
+  }
+}

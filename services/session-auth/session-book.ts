@@ -2,7 +2,7 @@ import { create, fromJsonString, type MessageInitShape, toJsonString } from "@bu
 import { timestampFromMs, timestampMs } from "@bufbuild/protobuf/wkt";
 import { Code, ConnectError } from "@connectrpc/connect";
 import { randomSecret } from "../../lib/access/secrets.ts";
-import { RateLimit } from "../../lib/channels/rate-limit.ts";
+import { RateLimits } from "../../lib/channels/rate-limit.ts";
 import { monotonicMs } from "../../lib/clock/monotonic.ts";
 import { type Session, SessionSchema } from "../../lib/gen/reins/v1/session_pb.ts";
 import type { Store, Table } from "../../lib/store/store.ts";
@@ -15,7 +15,7 @@ const SIGN_INS = { atOnce: 2000, hz: 5 };
 export class SessionBook {
   readonly #live: Table;
   readonly #ended: Table;
-  readonly #rates = new Map<string | undefined, RateLimit>();
+  readonly #rates = new RateLimits<string | undefined>();
 
   constructor(store: Store) {
     this.#live = store.durable("sessions");
@@ -23,8 +23,7 @@ export class SessionBook {
   }
 
   async open(grant: Omit<MessageInitShape<typeof SessionSchema>, "$typeName">): Promise<Session> {
-    const rate = this.#rates.get(grant.origin?.value) ?? new RateLimit();
-    this.#rates.set(grant.origin?.value, rate);
+    const rate = this.#rates.of(grant.origin?.value);
     if (!rate.take(SIGN_INS.hz, monotonicMs(), (1000 * SIGN_INS.atOnce) / SIGN_INS.hz)) {
       throw new ConnectError(
         `this key or PIN signs in more than ${SIGN_INS.hz} times a second: keep its token and use that again`,
@@ -64,7 +63,7 @@ export class SessionBook {
 
   /** Drops what has expired. */
   async tidy(): Promise<void> {
-    for (const [origin, rate] of this.#rates) if (rate.rested(monotonicMs())) this.#rates.delete(origin);
+    this.#rates.sweep(monotonicMs());
     await this.#live.all();
   }
 }

@@ -5,7 +5,7 @@ import { randomSecret } from "../../../lib/access/secrets.ts";
 import { every } from "../../../lib/async/lifetime.ts";
 import { checkPublish, tooFast } from "../../../lib/channels/may-publish.ts";
 import { PublishError } from "../../../lib/channels/publish.ts";
-import { RateLimit } from "../../../lib/channels/rate-limit.ts";
+import { RateLimits } from "../../../lib/channels/rate-limit.ts";
 import { monotonicMs } from "../../../lib/clock/monotonic.ts";
 import type { PublishRequest, PublishResponseSchema } from "../../../lib/gen/reins/v1/channel_pb.ts";
 import type { signedInCaller } from "../../../lib/hub/caller.ts";
@@ -24,10 +24,8 @@ export function publisher(
   { audit, signal }: ServiceContext,
   linkOf: (robot: string) => RobotLink,
 ): (request: PublishRequest, caller: Caller) => Promise<Response> {
-  const rates = new Map<string, RateLimit>();
-  every(SWEEP_MS, signal, () => {
-    for (const [key, rate] of rates) if (rate.rested(monotonicMs())) rates.delete(key);
-  });
+  const rates = new RateLimits<string>();
+  every(SWEEP_MS, signal, () => rates.sweep(monotonicMs()));
 
   async function forward(
     request: PublishRequest,
@@ -38,9 +36,7 @@ export function publisher(
     const json = await Promise.try(jsonOf, request).catch(rejectAs("decode_failed"));
     const channel = link.channels.get(request.channel);
     checkPublish(request.channel, channel, session, json);
-    const key = `${session.id} ${robot} ${channel.name}`;
-    const rate = rates.get(key) ?? new RateLimit();
-    rates.set(key, rate);
+    const rate = rates.of(`${session.id} ${robot} ${channel.name}`);
     if (!rate.take(channel.maxHz, monotonicMs())) throw tooFast(channel, "one viewer");
     const { sentMs, id: requestId } = request;
     const input = { channel: channel.name, json, sessionId: session.id, forwardingId, sentMs, requestId };
