@@ -14,6 +14,8 @@ export interface Caller {
   principal: string;
   name: string;
   viewerId: string;
+  /** The most that the length of (vx, vy) may be for this caller's key, in m/s, boost included. */
+  maxSpeed?: number;
 }
 
 export interface Command {
