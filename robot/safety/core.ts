@@ -57,6 +57,7 @@ export class SafetyCore {
     const latchedBy = this.#latch.by;
     return {
       driver,
+      takeover: this.#lease.takeover,
       latchedBy,
       local,
       lastStop: this.#lastStop,
@@ -104,11 +105,6 @@ export class SafetyCore {
     return this.#latched ?? this.#localControl ?? (this.#base.away ? cause("base_away") : undefined);
   }
 
-  #heldAgainst(session: string): Cause | undefined {
-    const holder = this.#lease.holder?.caller;
-    return holder && holder.session !== session ? cause("held", holder.name) : undefined;
-  }
-
   #advance(): void {
     const nowMs = this.#nowMs;
     const { watchdogMs } = this.#settings;
@@ -141,6 +137,8 @@ export class SafetyCore {
         return lease.heartbeat(event.id, Math.min(event.echoMs ?? nowMs, nowMs));
       case "answer":
         return lease.answer(event.id, event.give, nowMs);
+      case "hand_back":
+        return lease.handBack(event.id, nowMs);
       case "gone":
         if (this.#move?.caller.id === event.id) this.#halt(event.cause);
         return lease.gone(event.id, event.cause, nowMs);
@@ -199,7 +197,9 @@ export class SafetyCore {
   #startMove(move: Move): void {
     const { caller } = move;
     const refusal =
-      this.#block ?? this.#heldAgainst(caller.session) ?? this.#moveRules.refusal(move, this.#nowMs);
+      this.#block ??
+      this.#lease.heldAgainst(caller.session, true) ??
+      this.#moveRules.refusal(move, this.#nowMs);
     if (refusal) return this.#emit({ kind: "refused", to: caller, cause: refusal });
     if (!this.#lease.holder) this.#lease.grant(caller, undefined, this.#nowMs, this.#nowMs);
     this.#endMove(cause("move_replaced"));
@@ -213,7 +213,7 @@ export class SafetyCore {
 
   #publish(publish: Publish): void {
     const { session, onRobot } = publish;
-    const driven = onRobot ? undefined : (this.#localControl ?? this.#heldAgainst(session));
+    const driven = onRobot ? undefined : (this.#localControl ?? this.#lease.heldAgainst(session));
     if (this.#autonomy.admit(publish, this.#latched ?? driven)) this.#lease.moved(session, this.#nowMs);
   }
 

@@ -14,6 +14,8 @@ export interface Caller {
   principal: string;
   name: string;
   viewerId: string;
+  /** A person is at the controls. Every other caller is a program. */
+  person?: boolean;
   /** The most that the length of (vx, vy) may be for this caller's key, in m/s, boost included. */
   maxSpeed?: number;
 }
@@ -91,6 +93,7 @@ export type Event =
   /** With `echoMs`, it shows only that the call was alive at that time. */
   | { kind: "heartbeat"; id: string; echoMs?: number }
   | { kind: "answer"; id: string; give: boolean }
+  | { kind: "hand_back"; id: string }
   | { kind: "gone"; id: string; cause: Cause }
   /** `from` is a call's id or an SFU participant, as the transport names it. */
   | { kind: "command"; from: string; command: Command }
@@ -142,7 +145,15 @@ export interface AutonomyState {
   alarm: Cause | undefined;
 }
 
+/** A person took the lease from a program. `by` is that person or, once handed back, whoever did so. */
+export interface Takeover {
+  program: Caller;
+  by: string;
+  handedBack: boolean;
+}
+
 export interface SafetyState extends AutonomyState {
+  takeover: Takeover | undefined;
   driver: Caller | undefined;
   latchedBy: string | undefined;
   local: boolean;

@@ -1,6 +1,6 @@
 import { type Cause, cause } from "../../protocol/drive/causes.ts";
 import { LEASE_MS } from "../../protocol/drive/protocol.ts";
-import type { Acquire, Caller, Emit } from "./events.ts";
+import type { Acquire, Caller, Emit, Takeover } from "./events.ts";
 import { Steering } from "./steering.ts";
 
 /** A holder who has not moved for this long loses to whoever asks. */
@@ -34,6 +34,7 @@ interface LeaseChanges {
 export class Lease {
   #holder: Grant | undefined;
   #asker: HandoverRequest | undefined;
+  #takeover: Takeover | undefined;
   #generation: bigint;
   readonly #emit: Emit;
   readonly #changes: LeaseChanges;
@@ -49,8 +50,26 @@ export class Lease {
     return this.#holder;
   }
 
+  get takeover(): Takeover | undefined {
+    return this.#takeover;
+  }
+
+  /** Why no program may drive. It outlasts the person's lease, or a program that retries would resume by itself. */
+  get #programsPaused(): Cause | undefined {
+    return this.#takeover?.handedBack === false ? cause("taken_over", this.#takeover.by) : undefined;
+  }
+
+  /** Why this session may not publish what moves the robot, or send a Move. */
+  heldAgainst(session: string, isProgram = session === this.#takeover?.program.session): Cause | undefined {
+    const holder = this.#holder?.caller;
+    if (holder) return holder.session === session ? undefined : cause("held", holder.name);
+    return isProgram ? this.#programsPaused : undefined;
+  }
+
   acquire(request: Acquire, nowMs: number): void {
     const { caller, contest } = request;
+    const paused = caller.person ? undefined : this.#programsPaused;
+    if (paused) return this.#emit({ kind: "refused", to: caller, cause: paused });
     const holder = this.#holder;
     if (holder) {
       const loss = lossTo(request, holder, nowMs);
@@ -60,6 +79,8 @@ export class Lease {
       }
       if (!loss) return this.#emit({ kind: "refused", to: caller, cause: cause("held", holder.caller.name) });
       this.#dismissAsker(cause("held", caller.name));
+      if (loss.code === "taken_over")
+        this.#takeover = { program: holder.caller, by: caller.name, handedBack: false };
       this.end(loss, nowMs);
     }
     this.grant(caller, new Steering(request.blind), nowMs, nowMs);
@@ -67,6 +88,7 @@ export class Lease {
 
   grant(caller: Caller, steering: Steering | undefined, heardMs: number, nowMs: number): void {
     const generation = ++this.#generation;
+    if (this.#takeover?.handedBack) this.#takeover = undefined;
     this.#holder = { caller, generation, steering, heardMs, movedMs: nowMs, beaconDueMs: nowMs };
     this.#emit({ kind: "granted", to: caller, generation });
     this.#changes.granted(caller);
@@ -107,6 +129,13 @@ export class Lease {
     else this.#dismissAsker(cause("handover_refused", asker.holder.name));
   }
 
+  handBack(id: string, nowMs: number): void {
+    const caller = this.#holder?.caller;
+    if (caller?.id !== id || !this.#takeover) return;
+    this.#takeover = { ...this.#takeover, by: caller.name, handedBack: true };
+    this.close(cause("handed_back", caller.name), nowMs);
+  }
+
   gone(id: string, why: Cause, nowMs: number): void {
     if (this.#asker?.request.caller.id === id) this.#dismissAsker(why);
     if (this.#holder?.steering && this.#holder.caller.id === id) this.end(why, nowMs);
@@ -139,7 +168,8 @@ export class Lease {
 function lossTo({ caller, contest }: Acquire, holder: Grant, nowMs: number): Cause | undefined {
   // A page's new call can overtake the end of its old one.
   if (caller.sfu !== undefined && caller.sfu === holder.caller.sfu) return cause("released");
-  if (contest === "take") return cause("taken", caller.name);
   if (!holder.steering && holder.caller.session === caller.session) return cause("move_replaced");
+  if (caller.person && !holder.caller.person) return cause("taken_over", caller.name);
+  if (contest === "take") return cause("taken", caller.name);
   return nowMs - holder.movedMs >= IDLE_MS ? cause("idle", caller.name) : undefined;
 }

@@ -59,6 +59,7 @@ export class Driver {
     const { world, hub } = this;
     if (world.onceIn(this.#call ? 60 : 6)) this.#acquire();
     if (this.#call && world.onceIn(40)) this.#leave();
+    if (this.#call && world.onceIn(10)) hub.tell({ kind: "hand_back", id: this.#call.id });
     if (world.onceIn(1.5)) this.#wish = anyTwist(world);
     if (world.onceIn(10)) this.#headUntil = world.now + world.between(0, 2000);
     if (world.onceIn(15)) this.#frozenUntil = world.now + world.between(200, 2000);
@@ -104,7 +105,7 @@ export class Driver {
 
   #acquire() {
     const { world } = this;
-    this.#call = this.#caller();
+    this.#call = { ...this.#caller(), person: world.random() < 0.7 };
     const contest = world.pick(["none", "none", "ask", "ask", "ask", "take"]);
     this.hub.tell({ kind: "acquire", caller: this.#call, blind: world.random() < 0.3, contest });
   }

@@ -26,6 +26,15 @@ export const BUGS = {
     inCommands((_core, now, { frameCaptureMs }) => ({ frameCaptureMs: Math.min(now, frameCaptureMs + 300) })),
     /picture/,
   ],
+  "a person who leaves hands back": [
+    {
+      before: (event, { state }) =>
+        event.kind === "gone" && state.takeover && state.driver?.id === event.id
+          ? { kind: "hand_back", id: event.id }
+          : event,
+    },
+    /no handback/,
+  ],
   "the sender is not checked": [
     {
       before: (event, core) => (event.kind === "command" ? { ...event, from: core.state.driver?.id } : event),

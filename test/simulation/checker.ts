@@ -4,6 +4,7 @@
  */
 import { ok } from "node:assert";
 import { AutonomyChecker } from "./autonomy-checker.ts";
+import { TakeoverChecker } from "./takeover-checker.ts";
 
 const [WATCHDOG_MS, MAX_AGE_MS, LEASE_MS, RESUME_MS, PAD_HOLD_MS] = [300, 500, 3000, 1000, 2000];
 const MAX_VIDEO_AGE_MS = 700;
@@ -32,6 +33,7 @@ export class Checker {
     const pad = { pushedMs: -Infinity, pushed: false, blocked: true, movedMs: -Infinity };
     this.#run = { heard: new Map(), blind: new Map(), stops: [], head: undefined, stopStep: 0, pad };
     this.#run.autonomy = new AutonomyChecker();
+    this.#run.takeover = new TakeoverChecker();
   }
 
   /** One step of the core. */
@@ -63,6 +65,7 @@ export class Checker {
     if (event.kind === "stop") this.#stopped(seen, stopZeros, effects);
     if (event.kind === "base") this.#baseChanged(seen);
     this.#mayGoOn(now);
+    run.takeover.step(event, effects);
     run.autonomy.step(seen, effects, shown, this.#latchedMs !== undefined);
   }
 

@@ -130,7 +130,7 @@ export class TeleopLink {
     return session;
   }
 
-  #acquire(id: number, session: Session, { viewerId, blind, contest }: DriveRequest_Acquire): void {
+  #acquire(id: number, session: Session, { viewerId, blind, contest, person }: DriveRequest_Acquire): void {
     if (contest === Contest.TAKE && session.role !== Role.ADMIN) {
       throw refusal(permitOf(method.drive), "connect", "only an admin may take control from its holder");
     }
@@ -146,6 +146,7 @@ export class TeleopLink {
       const message = toDriver(effect, caller);
       if (message && !(effect.kind === "beacon" && this.#stream.waiting > 1)) send(message);
     });
+    caller.person = person;
     caller.sfu = identity && this.#packets.sender(identity);
     this.#engine.step({ kind: "acquire", caller, blind, contest: CONTESTS[contest] ?? "none" });
   }
@@ -154,6 +155,7 @@ export class TeleopLink {
     if (request.case === "command") this.#packets.command(id, request.value);
     if (request.case === "heartbeat")
       this.#engine.step({ kind: "heartbeat", id, echoMs: request.value.echoMs });
+    if (request.case === "handBack") this.#engine.step({ kind: "hand_back", id });
     if (request.case === "handover") this.#engine.step({ kind: "answer", id, give: request.value.give });
   }
 

@@ -37,16 +37,20 @@ export function principalOf({ id, origin }: Session): string {
   return origin.case === "keyId" ? origin.value : id;
 }
 
-export function driverOf({ name, session, viewerId }: Caller) {
-  return { name, sessionId: session, viewerId };
+export function driverOf({ name, session, viewerId, person }: Caller) {
+  return { name, sessionId: session, viewerId, program: !person };
 }
 
-export function stateOf({ driver, latchedBy, goal, ...rest }: SafetyState, warning: string): DriveState {
+export function stateOf(
+  { driver, latchedBy, goal, takeover, ...rest }: SafetyState,
+  warning: string,
+): DriveState {
   const latch = latchedBy === undefined ? undefined : { by: latchedBy };
   return create(DriveStateSchema, {
     ...rest,
     driver: driver && driverOf(driver),
     goal: goal && { ...goal, name: goal.sender.name, sessionId: goal.sender.session },
+    takeover: takeover && { ...takeover, program: takeover.program.name },
     latch,
     warning,
   });

@@ -10,7 +10,7 @@ export function ControlButtons({ steady }: { steady: SteadyProps }) {
   const { drive, session } = robot;
   const manifest = useValue(robot.manifest);
   const control = useValue(drive.control);
-  const holder = useValue(drive.state)?.driver;
+  const { driver: holder, takeover } = useValue(drive.state) ?? {};
   // The robot still names this page for a moment after it has given up control.
   const driver = holder?.viewerId === robot.viewerId ? undefined : holder;
   const online = useValue(robot.link).state === "online";
@@ -19,6 +19,13 @@ export function ControlButtons({ steady }: { steady: SteadyProps }) {
   // The status line says why it failed.
   const take = (contest?: TakeOptions["contest"]) => () =>
     drive.take({ contest, blind: !needsPicture(manifest, arrangementOf(robot).get()) }).catch(() => {});
+
+  const handBack = takeover?.handedBack === false && (
+    <button type="button" {...steady} onClick={() => drive.handBack().catch(() => {})}>
+      Hand back
+    </button>
+  );
+  const person = driver?.program ? undefined : driver;
 
   // These take no focus: the driver's keys go on driving.
   if (control.state === "driving" && control.askedBy !== undefined) {
@@ -35,17 +42,21 @@ export function ControlButtons({ steady }: { steady: SteadyProps }) {
   }
   if (control.state !== "none") {
     return (
-      <button type="button" {...steady} onClick={drive.release}>
-        {control.state === "driving" ? "Give up control" : "Cancel"}
-      </button>
+      <>
+        <button type="button" {...steady} onClick={drive.release}>
+          {control.state === "driving" ? "Give up control" : "Cancel"}
+        </button>
+        {control.state === "driving" && handBack}
+      </>
     );
   }
   return (
     <>
-      <button type="button" {...steady} className="primary" onClick={take(driver && "ask")}>
-        <Gamepad2 /> {driver ? "Ask for control" : "Take control"}
+      <button type="button" {...steady} className="primary" onClick={take(person && "ask")}>
+        <Gamepad2 /> {person ? "Ask for control" : "Take control"}
       </button>
-      {driver && session.role === Role.ADMIN && (
+      {!driver && handBack}
+      {person && session.role === Role.ADMIN && (
         <button type="button" {...steady} onClick={take("take")}>
           Take over
         </button>

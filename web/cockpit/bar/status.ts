@@ -137,7 +137,7 @@ function notMoving(situation: Situation): Status | undefined {
 }
 
 function lostControl({ controlEnd }: Situation): Status | undefined {
-  if (!controlEnd) return undefined;
+  if (!controlEnd || controlEnd.code === "handed_back") return undefined;
   // The link is up again here, so what was wrong with it is no longer true.
   const detail =
     controlEnd.code === "link_lost"
@@ -165,7 +165,9 @@ function robotWarning({ state }: Situation): Status | undefined {
 
 function whoDrives(situation: Situation): Status {
   const { offer, mayDrive, state, control, speed } = situation;
+  const paused = state?.takeover?.handedBack === false ? state.takeover.program : undefined;
   if (control.state === "driving") {
+    if (paused) return say("accent", "You are driving", `${paused} may not drive until you hand back.`);
     const limit = speed < 1 ? ` Top speed is ${Math.round(speed * 100)}%.` : "";
     return say(
       "accent",
@@ -180,8 +182,17 @@ function whoDrives(situation: Situation): Status {
   if (!state) return say("quiet", "Waiting for the robot", "It has not said who is driving.");
   if (state.driver && state.driver.viewerId === situation.viewerId)
     return say("quiet", "Giving up control", "Waiting for the robot to confirm.");
+  if (state.driver?.program && mayDrive)
+    return say("quiet", `${state.driver.name} is driving`, "It is a program. You can take control at once.");
   if (state.driver)
     return say("quiet", `${state.driver.name} is driving`, "You are watching, and can stop the robot.");
+  if (paused) return say("quiet", "Nobody is driving", `${paused} may not drive until a person hands back.`);
+  if (state.takeover)
+    return say(
+      "quiet",
+      "Nobody is driving",
+      `Handed back: ${state.takeover.program} may take control again.`,
+    );
   return say(
     "quiet",
     "Nobody is driving",

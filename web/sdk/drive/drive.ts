@@ -65,6 +65,15 @@ export function startDrive(
     const outcome = await until(control, ({ state }) => state !== "asking", signal);
     if (outcome.state === "none") throw new Error(outcome.cause?.message ?? "The request was withdrawn.");
   };
+  const handBack = async (): Promise<void> => {
+    if (state.get()?.takeover?.handedBack !== false) throw new Error("No program waits for a handback.");
+    // Only a person who holds the lease can hand back, and whoever took over may have left.
+    await take({ program: false, blind: false });
+    lease?.handBack();
+    const outcome = await until(control, ({ state }) => state !== "driving", signal);
+    const why = outcome.state === "none" ? outcome.cause : undefined;
+    if (why?.code !== "handed_back") throw new Error(why?.message ?? "Control was given up first.");
+  };
   const sendStop = async (emergency: boolean): Promise<StopReport> => {
     try {
       return await stops.send(emergency);
@@ -110,6 +119,7 @@ export function startDrive(
     lastStop: stops.last,
     take,
     release: () => lease?.release(),
+    handBack,
     answer: (give) => lease?.answer(give),
     set: ({ vx = 0, vy = 0, wz = 0 }) => own.set({ vx, vy, wz }),
     input: (onInterrupt) => intent.input(onInterrupt),

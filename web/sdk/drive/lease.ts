@@ -65,13 +65,16 @@ export class Lease {
     const { signal } = this.#life;
     const blind = options.blind ?? !context.manifest.get().media?.cameras.length;
     const contest = options.contest && CONTESTS[options.contest];
+    const person = !(options.program ?? globalThis.document === undefined);
 
     control.set({ state: "asking" });
     const unsubscribe = onAbort(context.signal, () => this.release());
     onAbort(signal, unsubscribe);
     callBidiStream(teleop.drive, { signal }, (stream) => {
       this.#stream = stream;
-      stream.send({ message: { case: "acquire", value: { viewerId: context.viewerId, blind, contest } } });
+      stream.send({
+        message: { case: "acquire", value: { viewerId: context.viewerId, blind, contest, person } },
+      });
       every(HEARTBEAT_MS / 2, signal, () => this.#sendHeartbeatIfDue());
       return (response) => this.#onResponse(response);
     }).then(
@@ -84,6 +87,11 @@ export class Lease {
     if (this.#askedBy === undefined) return;
     this.#stream?.send({ message: { case: "handover", value: { give } } });
     this.#setAskedBy(undefined);
+  }
+
+  handBack(): void {
+    this.#parts.intent.interrupt();
+    this.#stream?.send({ message: { case: "handBack", value: {} } });
   }
 
   release(): void {

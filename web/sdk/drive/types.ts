@@ -49,6 +49,8 @@ export interface TakeOptions {
   contest?: "ask" | "take";
   /** Drive with no picture on the screen. The default is true only for a robot with no camera. */
   blind?: boolean;
+  /** A program drives, and any person takes over from it at once. The default is true outside a browser's page. */
+  program?: boolean;
 }
 
 /** One source of twists, such as a keyboard. */
@@ -72,6 +74,8 @@ export interface Drive {
   take(options?: TakeOptions): Promise<void>;
   /** Gives up control, or stops asking for it. */
   release(): void;
+  /** After a takeover, gives up control and lets programs drive again. Resolves once the robot has confirmed it. */
+  handBack(): Promise<void>;
   /** Answers whoever asks for control. */
   answer(give: boolean): void;
 
