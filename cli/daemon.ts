@@ -123,7 +123,7 @@ function printing(motors: Motors): Motors {
   };
 }
 
-async function openBrowser(url: string, log: Log): Promise<void> {
+export async function openBrowser(url: string, log: Log): Promise<void> {
   const { DISPLAY, WAYLAND_DISPLAY, WSL_DISTRO_NAME, BROWSER } = process.env;
   if (process.platform === "linux" && !(DISPLAY || WAYLAND_DISPLAY || WSL_DISTRO_NAME || BROWSER)) return;
   const failed = (error: Error): void => log.warn(`could not open the browser: ${error.message}`);

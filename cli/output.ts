@@ -9,10 +9,10 @@ export function printEvent(event: string, facts: object): void {
   process.stdout.write(`${escapeUnprintable(JSON.stringify({ event, ...facts }))}\n`);
 }
 
-/** `pin` is left out where it does not sign in, and `addresses` where the hub runs elsewhere. */
+/** `pin` is left out where it does not sign in, and `addresses` where the hub runs elsewhere. `key` is the demo fleet's. */
 export function printReady(
   flags: ServeFlags,
-  ready: { url: string; robot?: string; pin?: string },
+  ready: { url: string; robot?: string; pin?: string; key?: string },
   addresses?: HubAddresses,
 ): void {
   const url = addresses ? browserUrl(flags, ready.url) : (flags.publicUrl?.[0] ?? ready.url);
@@ -23,7 +23,9 @@ export function printReady(
     ...[...urls].map((url, index) => `  ${index ? "  or" : "Open"}  ${url}`),
     ready.pin
       ? `  PIN   ${ready.pin}`
-      : '  Sign in with a key from "reins key add NAME --role driver" on the hub.',
+      : ready.key
+        ? `  Key   ${ready.key}\n  Press "Use a key" to sign in with it.`
+        : '  Sign in with a key from "reins key add NAME --role driver" on the hub.',
   ];
   const [forPhone] = addresses?.urls ?? [];
   if (forPhone && addresses?.fingerprint) {

@@ -1,11 +1,20 @@
-import { extname } from "node:path";
+import { extname, join } from "node:path";
 import { type Command, InvalidArgumentError } from "commander";
 import type { SimulatorConfig } from "../../robot/sim/simulator.ts";
 import { addRobotFlags, flag, type RobotFlags } from "../flags.ts";
 
-type DemoFlags = RobotFlags & Pick<SimulatorConfig, "map" | "camera" | "picture">;
+type DemoFlags = RobotFlags &
+  Pick<SimulatorConfig, "id" | "map" | "camera" | "picture"> & { robots?: number };
 
 const DEFAULT_PICTURE = "960x540@30";
+/** One process draws every view of a fleet. */
+const FLEET_PICTURE = "640x360@15";
+const MAX_ROBOTS = 100;
+
+function parseRobots(text: string): number {
+  if (/^\d+$/.test(text) && Number(text) >= 1 && Number(text) <= MAX_ROBOTS) return Number(text);
+  throw new InvalidArgumentError(`Give a whole number from 1 to ${MAX_ROBOTS}.`);
+}
 
 function parsePicture(text: string): SimulatorConfig["picture"] {
   const [, wide, high, rate = "30"] = /^(\d+)x(\d+)(?:@(\d+))?$/i.exec(text) ?? [];
@@ -20,7 +29,13 @@ function parsePicture(text: string): SimulatorConfig["picture"] {
 export function addDemoCommand(program: Command): void {
   const command = program
     .command("demo")
-    .description('run a hub and a simulated robot, "sim"')
+    .description("run a hub and a simulated robot, or a fleet of them")
+    .addOption(flag("--id <name>", "the robot's id; in a fleet, what each id starts with").default("sim"))
+    .addOption(
+      flag("--robots <n>", "run a fleet, in which things go wrong")
+        .argParser(parseRobots)
+        .conflicts("record"),
+    )
     .addOption(flag("--map <file>", "a ROS map_server YAML file, in place of the built-in yard"))
     .addOption(
       flag("--camera <source>", "a device, an RTSP address or a video file, in place of the rendered view"),
@@ -31,9 +46,17 @@ export function addDemoCommand(program: Command): void {
         .argParser(parsePicture),
     );
   addRobotFlags(command).action(async (flags: DemoFlags) => {
+    const { id, map, camera, picture, robots } = flags;
+    if (robots !== undefined) {
+      const { FLEET_FOLDER, runDemoFleet } = await import("../demo-fleet.ts");
+      const isDefault = (name: string): boolean => command.getOptionValueSource(name) === "default";
+      // The fleet's admin key and its robots must not end up on a real robot's hub.
+      const state = isDefault("state") ? join(flags.state, FLEET_FOLDER) : flags.state;
+      const view = isDefault("picture") ? parsePicture(FLEET_PICTURE) : picture;
+      return runDemoFleet({ ...flags, state }, robots, { id, map, camera, picture: view });
+    }
     const { runDaemon } = await import("../daemon.ts");
-    const { map, camera, picture } = flags;
-    const robot = { id: "sim", pin: "everywhere" } as const;
+    const robot = { id, pin: "everywhere" } as const;
     await runDaemon(flags, {
       ...robot,
       entry: new URL(`../../robot/sim/main${extname(import.meta.url)}`, import.meta.url),

@@ -21,7 +21,7 @@ const RESET_ODOMETER: Entry = { kind: "service", name: "/base/reset_odometer", t
 export function offerInspection({ inspect }: Robot, current: () => Rover, signal: AbortSignal): void {
   let logged = "";
   repeat(REPORT_HZ, signal, () => {
-    const { activity, battery, charging, body } = current();
+    const { activity, battery, charging, body, motorFault } = current();
     if (activity !== logged)
       inspect.log({
         level: body.bumped ? "warning" : "info",
@@ -32,8 +32,8 @@ export function offerInspection({ inspect }: Robot, current: () => Rover, signal
     inspect.battery({ percent: battery * 100, charging });
     inspect.diagnostic({
       name: "Base",
-      level: body.bumped ? "warning" : "ok",
-      message: activity,
+      level: motorFault ? "error" : body.bumped ? "warning" : "ok",
+      message: motorFault || activity,
       values: [{ key: "Driven", value: `${body.odometerM.toFixed(1)} m` }],
     });
     inspect.diagnostic({

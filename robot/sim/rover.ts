@@ -22,6 +22,8 @@ export class Rover {
   readonly world: World;
   readonly body: Body;
   battery = 0.82;
+  /** What is wrong with the left motor, or empty. */
+  motorFault = "";
   readonly #navigator: Navigator;
   readonly #events: RoverEvents;
   #teleop: Twist = STILL;

@@ -16,7 +16,7 @@ import { startDaemons } from "./daemons/daemons.ts";
 import { GoalReports } from "./goal-reports.ts";
 import { offerInspection } from "./inspection.ts";
 import { readMapFile } from "./map/map-file.ts";
-import { worldOf } from "./map/world.ts";
+import { type World, worldOf } from "./map/world.ts";
 import { yard } from "./map/yard.ts";
 import { framesOf, jointsOf, markersOf, URDF } from "./model.ts";
 import { repeat } from "./repeat.ts";
@@ -71,12 +71,29 @@ const LAYOUT: LayoutSpec = [
   },
 ];
 
+type SimulatorHost = Pick<
+  Worker<SimulatorConfig>,
+  "config" | "placement" | "drive" | "signal" | "onOutput" | "defer"
+>;
+
+export interface Simulation {
+  robot: Robot;
+  /** The simulated machine, brought up to the present. */
+  current(): Rover;
+}
+
+export async function loadWorld({ map }: Pick<SimulatorConfig, "map">): Promise<World> {
+  return map === undefined ? yard() : worldOf(await readMapFile(map));
+}
+
 /** A simulated robot on the library, as the daemon's working process runs it. */
-export async function startSimulator(
-  worker: Pick<Worker<SimulatorConfig>, "config" | "placement" | "drive" | "signal" | "onOutput" | "defer">,
-): Promise<Robot> {
+export async function startSimulator(worker: SimulatorHost): Promise<Robot> {
+  return (await simulate(worker, await loadWorld(worker.config))).robot;
+}
+
+/** Several robots may share one world, which none of them changes. */
+export async function simulate(worker: SimulatorHost, world: World): Promise<Simulation> {
   const { config, signal } = worker;
-  const world = config.map === undefined ? yard() : worldOf(await readMapFile(config.map));
   const say = (text: string, from = "robot"): void => robot.channels.chat.send({ from, text });
   const reports = new GoalReports();
   const rover = new Rover(world, {
@@ -109,12 +126,13 @@ export async function startSimulator(
   worker.defer(() => daemons.close());
 
   const rendered = ({ width, height, hz }: SimulatorConfig["picture"]): CameraOptions => {
-    const view = new View(world, width, height);
+    let view: View | undefined;
     return {
       maxHz: hz,
       source: (camera, watched) =>
         repeat(hz, watched, () => {
           const { place } = current().body;
+          view ??= new View(world, width, height);
           const data = view.render({ ...place, yaw: place.yaw + panRad }, steppedMs / 1000);
           camera.send({ format: "rgba", width, height, data });
         }),
@@ -205,5 +223,5 @@ export async function startSimulator(
     robot.drive.navigating(rover.navigating);
     if (rover.navigating) reports.feedback({ distance_remaining: rover.remainingM });
   });
-  return robot;
+  return { robot, current };
 }
