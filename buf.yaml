@@ -4,6 +4,9 @@ modules:
 lint:
   use:
     - STANDARD
+  # Its name is Foxglove's.
+  ignore:
+    - proto/foxglove
 breaking:
   use:
     - WIRE_JSON

@@ -1,7 +1,7 @@
 import { availableParallelism } from "node:os";
 import { MAX_SIDE } from "../video/formats.ts";
 import type { Libav, Pointer } from "./libav.ts";
-import type { EncodeSettings, LoadSettings } from "./messages.ts";
+import type { EncodeSettings, LoadSettings, StoredQuality } from "./messages.ts";
 import { jpegToVideoRange, type NativeBuffer, type Planes, Scaler } from "./pictures.ts";
 
 const AV_OPT_SEARCH_CHILDREN = 1;
@@ -96,14 +96,18 @@ export class Encoder {
   }
 
   /** The access unit is valid until the next call. */
-  encode(picture: Planes, { width, height, bits, key }: EncodeSettings): Buffer {
+  encode(picture: Planes, { width, height, bits, key, stored }: EncodeSettings): Buffer {
     const av = this.#av;
     const rate = { maxrate: Math.round(bits * NOMINAL_HZ), bufsize: Math.round(bits * BUFFER_FRAMES) };
     const size = `${width}x${height}`;
     if (this.#open?.size !== size) this.close();
     this.#open ??= {
       size,
-      context: open(av, av.findEncoder("libx264"), { ...optionsFor(width, height), ...rate }),
+      context: open(av, av.findEncoder("libx264"), {
+        ...optionsFor(width, height),
+        ...(stored && storedOptions(stored, width * height)),
+        ...rate,
+      }),
     };
     const { context } = this.#open;
     setOptions(av, context, rate);
@@ -124,6 +128,15 @@ export class Encoder {
     if (this.#open) this.#av.freeContext([this.#open.context]);
     this.#open = undefined;
   }
+}
+
+/** A recording waits for nobody, so it takes a slower preset for fewer bytes. */
+function storedOptions(quality: StoredQuality, pixels: number): Options {
+  return {
+    preset: pixels <= SMALL_PIXELS ? "veryfast" : "superfast",
+    crf: quality === "full" ? 18 : 32,
+    "x264-params": "keyint=infinite:scenecut=0:colormatrix=smpte170m:aq-mode=0:psy=0:weightp=0",
+  };
 }
 
 function optionsFor(width: number, height: number): Options {

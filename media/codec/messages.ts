@@ -2,6 +2,9 @@
 
 export const LENGTHS_BYTES = 8;
 
+/** For a recording: "compact" takes about a tenth of JPEG's bytes, and "full" looks like the camera's picture. */
+export type StoredQuality = "compact" | "full";
+
 export interface EncodeSettings {
   /** Each number is one H.264 stream. A new size starts it again, with a keyframe. */
   stream: number;
@@ -10,6 +13,7 @@ export interface EncodeSettings {
   /** What this frame may take. It can change at every frame. */
   bits: number;
   key: boolean;
+  stored?: StoredQuality;
 }
 
 /** `format` is one of ffmpeg's decoders, such as mjpeg or h264, or of its pixel formats, which alone need a size. */

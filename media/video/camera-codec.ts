@@ -69,6 +69,8 @@ export class CameraCodec {
   }
 
   async #loadH264(codec: CodecProcess): Promise<Answer> {
+    // Units that arrive together, as after a replay's seek, are decoded together, so that the last is shown.
+    await Promise.resolve();
     const units = this.#h264.takeUndecoded();
     const loads = units.map(({ data, key, captureMs }) =>
       codec.call({ op: "load", format: this.#h264.codec, key, captureMs }, data),

@@ -35,6 +35,8 @@ interface Output {
   passthrough: Passthrough;
 }
 
+const urgency = ({ small, stored }: Rendition): number => (stored ? 0 : small ? 1 : 2);
+
 /**
  * Makes one camera's pictures into the renditions that are watched. A picture is decoded once, and only if some
  * rendition wants a frame now. While one is in work, only the newest waits.
@@ -196,7 +198,7 @@ export class Pipeline {
         bits: rendition.frameBits(this.hz.perSecond, this.#now()),
       }))
       .filter(({ bits }) => bits > 0)
-      .sort((a, b) => Number(a.rendition.small) - Number(b.rendition.small));
+      .sort((a, b) => urgency(b.rendition) - urgency(a.rendition));
   }
 
   async #makeH264(input: Input): Promise<void> {
@@ -212,6 +214,7 @@ export class Pipeline {
         ...size,
         bits,
         key,
+        stored: rendition.stored,
       });
       const unit = output.reader.read(data);
       if (unit && picture && output.passthrough.encoding)

@@ -1,6 +1,7 @@
 import { Leg } from "../../protocol/gen/reins/v1/camera_pb.ts";
 import { goesBack, timestampOf } from "../../protocol/video/timestamp.ts";
 import { RateMeter } from "../../util/rate-meter.ts";
+import type { StoredQuality } from "../codec/messages.ts";
 import type { Kind } from "../rate/audience.ts";
 import { FrameSize, scaled } from "../rate/frame-size.ts";
 import { HzLimit } from "../rate/hz-limit.ts";
@@ -51,6 +52,8 @@ export interface Carrier {
 export class Rendition implements Kind {
   readonly small: boolean;
   readonly jpeg: boolean;
+  /** Set for a recording, which is encoded after every viewer's frame. */
+  readonly stored?: StoredQuality;
   readonly caps: Required<Caps>;
   readonly carriers = new Set<Carrier>();
   /** The bits that were sent. */

@@ -39,7 +39,7 @@ export interface Worker<Config> {
   defer(action: () => void | Promise<void>): void;
 }
 
-type Running = Omit<Robot, "channels" | "cameras">;
+type Running = Omit<Robot, "channels">;
 
 /**
  * The whole life of a working process: `start` returns the robot of `startBridge`. An error from it

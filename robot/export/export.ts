@@ -4,22 +4,24 @@ import { fromBinary } from "@bufbuild/protobuf";
 import rosmsg from "@foxglove/rosmsg";
 import { MessageWriter } from "@foxglove/rosmsg2-serialization";
 import { decodeFrame } from "../../protocol/encodings/decode.ts";
+import { CompressedVideoSchema } from "../../protocol/gen/foxglove/compressed_video_pb.ts";
 import { FrameSchema } from "../../protocol/gen/reins/v1/channel_pb.ts";
 import { reasonOf } from "../../protocol/rpc/reason.ts";
 import { MessageType } from "../adapters/ros2/message-type.ts";
-import { ENCODING_KEY, SCHEMA_KEY } from "../record/record.ts";
+import { ENCODING_KEY, SCHEMA_KEY } from "../record/topics.ts";
 import { codecOf } from "../replay/codecs.ts";
 import type { Message, Topic } from "../replay/formats/blocks.ts";
 import { type OpenOptions, openRecording } from "../replay/open.ts";
 import { ros2Definition } from "../replay/ros-definitions.ts";
 import { BY_ENCODING, type Conversion, JSON_TEXT, TWIST } from "./ros-messages.ts";
 import { type BagTopic, Ros2Bag } from "./ros2-bag.ts";
+import { h264ToJpeg } from "./video.ts";
 
 const WITH_TWIST = ["/reins/output", "/reins/command"];
 const LATCHED = /^nav_msgs\/msg\/OccupancyGrid |\/(tf_static|robot_description)$/;
 
 interface Output extends BagTopic {
-  serialize(message: Message): Uint8Array | Promise<Uint8Array>;
+  serialize(message: Message): Uint8Array | Promise<Uint8Array | undefined>;
 }
 
 /** Writes a black box, or another recording, as a ROS 2 bag in a new folder. Resolves with the bag's topics. */
@@ -37,10 +39,27 @@ export async function exportBag(
       options.log.warn(`messages on ${JSON.stringify(name)} are left out: ${reasonOf(error)}`);
     reported.add(name);
   };
+  const life = stack.adopt(new AbortController(), (controller) => controller.abort());
+  // Each file lists a camera anew, and they share its decoder.
+  const decoders = new Map<string, ReturnType<typeof h264ToJpeg>>();
+  const cameraOutputs = async ({ name }: Topic): Promise<Output[]> => {
+    const toJpeg = decoders.get(name) ?? h264ToJpeg(life.signal);
+    decoders.set(name, toJpeg);
+    const decode = (message: Uint8Array): ReturnType<typeof toJpeg> => {
+      const { format, data } = fromBinary(CompressedVideoSchema, message);
+      if (format !== "h264") throw new Error(`its video is ${format}, and only H.264 is exported`);
+      return toJpeg(data);
+    };
+    return [await converted(name, BY_ENCODING.get("jpeg.v1") as Conversion, decode)];
+  };
   const outputs = new Map<Topic, Output[]>();
   const uniqueName = nameGiver();
   for (const topic of recording.topics) {
-    const found = await outputsOf(topic).catch((error) => void report(topic, error));
+    const isVideo =
+      topic.messageEncoding === "protobuf" && topic.schema?.name === CompressedVideoSchema.typeName;
+    const found = await (isVideo ? cameraOutputs : outputsOf)(topic).catch(
+      (error) => void report(topic, error),
+    );
     outputs.set(topic, found?.map((output) => ({ ...output, name: uniqueName(output) })) ?? []);
   }
 
@@ -110,7 +129,9 @@ async function converted(
   ];
   return outputOf(name + suffix, type, definition, async ({ data, timeNs }) => {
     const stamp = { sec: Number(timeNs / 1_000_000_000n), nanosec: Number(timeNs % 1_000_000_000n) };
-    const message = convert((await decode(data)) as never, { stamp, frame_id: "map" });
+    const value = await decode(data);
+    if (value === undefined) return undefined;
+    const message = convert(value as never, { stamp, frame_id: "map" });
     // The library is quick with large arrays, but cuts short any text beyond ASCII.
     return type === JSON_TEXT.type ? ours.encode(message) : library.writeMessage(message);
   });

@@ -119,3 +119,34 @@ test("refuses to start on a folder that cannot be made", async () => {
   writeFileSync(file, "");
   await expect(openBox(join(file, "box"))).rejects.toThrow("ENOTDIR");
 });
+
+test("each camera starts each file on a keyframe, with no frame lost or repeated", async () => {
+  const folder = tempFolder();
+  const box = await openBox(folder, 400_000);
+  const cameras = [7, 30].map((gop) => ({ gop, topic: { name: `gop${gop}`, messageEncoding: "json" } }));
+  for (let n = 0; n < 100; n++) {
+    box.write(topic, json(randomBytes(1500).toString("base64")), true);
+    for (const { gop, topic } of cameras) box.write(topic, json(n), false, n % gop ? "delta" : "key");
+  }
+  await box.close();
+  const files = await Promise.all(filesIn(folder).map((path) => runPython("read_mcap.py", path)));
+  for (const { gop, topic } of cameras) {
+    const runs = files
+      .map((messages) => messages.filter(([name]) => name === topic.name).map(([, , n]) => n))
+      .filter((run) => run.length > 0);
+    expect(runs.length).toBeGreaterThan(2);
+    expect(runs.map(([first]) => first % gop)).toEqual(runs.map(() => 0));
+    expect(runs.flat()).toEqual([...Array(100).keys()]);
+  }
+});
+
+test("a lost video frame takes those that need it along, and all are counted", async () => {
+  const folder = tempFolder();
+  const box = await openBox(folder, 10_000);
+  box.write(topic, json(1), false, "key");
+  box.write(topic, json(" ".repeat(6000)), false, "delta");
+  box.write(topic, json(3), false, "delta");
+  box.write(topic, json(4), false, "key");
+  await box.close();
+  expect(await valuesIn(...filesIn(folder))).toEqual([1, 4, { messages: 2 }]);
+});

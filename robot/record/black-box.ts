@@ -1,10 +1,9 @@
-import { mkdir, readdir, rm, stat } from "node:fs/promises";
-import { join } from "node:path";
 import { pause } from "../../util/async/lifetime.ts";
 import { isDiskFull } from "../../util/files.ts";
 import type { Log } from "../../util/log.ts";
+import { Ring, type RingFile, type RingOptions } from "./ring.ts";
 import { eventTopic } from "./schemas.ts";
-import { type Entry, repairTornSegment, Segment, type Topic } from "./segment.ts";
+import { type Entry, repairTornSegment, type Topic } from "./segment.ts";
 
 /** What a power cut can cost, beside the write that is under way. */
 const FLUSH_MS = 200;
@@ -15,45 +14,45 @@ const MAX_SEGMENT_BYTES = 32 * 2 ** 20;
 /** For a disk that is slower than the robot. Past it, channels are dropped; at twice it, everything. */
 const MAX_WAITING_BYTES = 32 * 2 ** 20;
 const ENTRY_OVERHEAD_BYTES = 128;
-/** The least that a file takes on disk. It bounds how many a robot that keeps restarting can leave. */
-const BLOCK_BYTES = 4096;
 
 const LOST = eventTopic("lost");
 
-export interface BlackBoxOptions {
-  folder: string;
-  /** Files are called NAME-000001.mcap and so on. A number, unlike a date, survives a clock that is reset. */
-  name: string;
-  maxBytes: number;
+export interface BlackBoxOptions extends RingOptions {
   log: Log;
   /** Gets why nothing is being recorded, and an empty text once it is again. */
   warn?(warning: string): void;
 }
 
-/** A ring of MCAP files. Writing never waits for the disk, and trouble with it never reaches the caller. */
+/**
+ * A ring of MCAP files. Writing never waits for the disk, and trouble with it never reaches the caller.
+ * A video frame goes to the file that has its keyframe, so each file plays alone and no camera is asked for one.
+ */
 export class BlackBox {
   readonly #options: BlackBoxOptions;
+  readonly #ring: Ring;
   readonly #life = new AbortController();
-  /** The finished files, oldest first. */
-  readonly #files: { path: string; bytes: number }[] = [];
-  #current: { path: string; segment: Segment } | undefined;
-  #number = 0;
+  #current: RingFile | undefined;
+  /** The file that has each camera's last keyframe. */
+  readonly #videoFiles = new Map<Topic, RingFile>();
+  /** Cameras that lost a frame since their last keyframe, without which the later ones do not decode. */
+  readonly #brokenVideo = new Set<Topic>();
   #waiting: Entry[] = [];
   #waitingBytes = 0;
   #lost = 0;
-  #scanned = false;
   #failing = false;
   #draining: Promise<void> | undefined;
+  #nextWrite = Promise.withResolvers<void>();
 
   private constructor(options: BlackBoxOptions) {
     this.#options = options;
+    this.#ring = new Ring(options);
   }
 
   /** Rejects when the folder cannot be written, unless the disk is only full: recording then starts once there is room. */
   static async open(options: BlackBoxOptions): Promise<BlackBox> {
     const box = new BlackBox(options);
     try {
-      await box.#segment();
+      box.#current = await box.#ring.create();
     } catch (error) {
       if (!isDiskFull(error)) throw error;
       box.#fail(error);
@@ -61,48 +60,45 @@ export class BlackBox {
     return box;
   }
 
-  /** Lists the files of earlier runs, and repairs the last one. */
-  async #scan(): Promise<void> {
-    const { folder, name } = this.#options;
-    await mkdir(folder, { recursive: true, mode: 0o700 });
-    const numbered = (await readdir(folder))
-      .filter((file) => file.startsWith(name) && /^-\d{6,}\.mcap$/.test(file.slice(name.length)))
-      .map((file) => ({ path: join(folder, file), number: Number.parseInt(file.slice(name.length + 1), 10) }))
-      .sort((a, b) => a.number - b.number);
-    const last = numbered.at(-1);
-    if (last) await repairTornSegment(last.path);
-    this.#files.length = 0;
-    for (const { path, number } of numbered) {
-      this.#files.push({ path, bytes: Math.max((await stat(path)).size, BLOCK_BYTES) });
-      this.#number = number;
-    }
-    this.#scanned = true;
+  /** Oldest first. */
+  get files(): readonly Readonly<RingFile>[] {
+    return this.#ring.files;
   }
 
   /** A `vital` message is kept when the disk is too slow for the others. */
-  write(topic: Topic, data: Uint8Array, vital: boolean): void {
+  write(topic: Topic, data: Uint8Array, vital: boolean, video?: Entry["video"]): void {
     if (this.#life.signal.aborted) return;
+    if (video === "key") this.#brokenVideo.delete(topic);
     const bytes = data.length + ENTRY_OVERHEAD_BYTES;
-    const fits = bytes <= this.#options.maxBytes / 2;
-    if (fits && this.#waitingBytes + bytes <= MAX_WAITING_BYTES * (vital ? 2 : 1)) {
-      this.#waiting.push({ topic, data, timeNs: nowNs() });
+    const usable = bytes <= this.#options.maxBytes / 2 && !this.#brokenVideo.has(topic);
+    if (usable && this.#waitingBytes + bytes <= MAX_WAITING_BYTES * (vital ? 2 : 1)) {
+      this.#waiting.push({ topic, data, timeNs: nowNs(), video });
       this.#waitingBytes += bytes;
-    } else this.#lost++;
+    } else {
+      this.#lost++;
+      if (video) this.#brokenVideo.add(topic);
+    }
     this.#draining ??= this.#drain();
+  }
+
+  /** Resolves once every message so far is on disk, or counted as lost. */
+  async flushed(): Promise<void> {
+    if (this.#draining) await Promise.race([this.#draining, this.#nextWrite.promise]);
   }
 
   async close(): Promise<void> {
     this.#life.abort();
     await this.#draining;
-    await this.#finish();
+    for (const file of this.#ring.files) await this.#ring.close(file);
   }
 
   async #drain(): Promise<void> {
     const { log, folder, warn } = this.#options;
     do {
       await pause(this.#failing ? RETRY_MS : FLUSH_MS, this.#life.signal);
-      const [entries, lost] = [this.#waiting, this.#lost];
+      const [entries, lost, written] = [this.#waiting, this.#lost, this.#nextWrite];
       [this.#waiting, this.#waitingBytes, this.#lost] = [[], 0, 0];
+      this.#nextWrite = Promise.withResolvers();
       if (lost > 0)
         entries.push({ topic: LOST, timeNs: nowNs(), data: Buffer.from(JSON.stringify({ messages: lost })) });
       try {
@@ -115,9 +111,10 @@ export class BlackBox {
       } catch (error) {
         this.#fail(error);
         this.#lost += lost + entries.filter(({ topic }) => topic !== LOST).length;
-        await this.#finish().catch(() => {});
+        await this.#abandonOpenFiles();
       }
-    } while (this.#waiting.length > 0 || (this.#failing && !this.#life.signal.aborted));
+      written.resolve();
+    } while (this.#waiting.length > 0 || ((this.#failing || this.#lost > 0) && !this.#life.signal.aborted));
     this.#draining = undefined;
   }
 
@@ -133,46 +130,38 @@ export class BlackBox {
 
   /** Writes the first entries, a segment's worth at most, and takes them off the list. */
   async #appendSome(entries: Entry[]): Promise<void> {
-    const { maxBytes } = this.#options;
-    const segmentBytes = Math.min(maxBytes / SEGMENTS, MAX_SEGMENT_BYTES);
+    const segmentBytes = Math.min(this.#options.maxBytes / SEGMENTS, MAX_SEGMENT_BYTES);
     let count = 0;
     let bytes = 0;
     while (count < entries.length && bytes < segmentBytes) {
       const { data, topic } = entries[count++] as Entry;
       bytes += data.length + ENTRY_OVERHEAD_BYTES + (count === 1 ? (topic.schema?.data.length ?? 0) : 0);
     }
-    const segment = await this.#segment();
-    let total = this.#files.reduce((sum, file) => sum + file.bytes, segment.bytes + bytes);
-    while (total > maxBytes && this.#files[0]) {
-      await rm(this.#files[0].path, { force: true });
-      total -= this.#files.shift()?.bytes ?? 0;
+    this.#current ??= await this.#ring.create();
+    const current = this.#current;
+    await this.#ring.makeRoom(bytes);
+    const byFile = Map.groupBy(entries.slice(0, count), ({ topic, video }) => {
+      if (video === "key") this.#videoFiles.set(topic, current);
+      return video ? this.#videoFiles.get(topic) : current;
+    });
+    for (const [file, own] of byFile) {
+      if (file?.segment) await this.#ring.append(file, own);
+      else this.#lost += own.length;
     }
-    await segment.append(entries.slice(0, count));
     entries.splice(0, count);
-    if (segment.bytes >= segmentBytes) await this.#finish();
+    if (current.bytes >= segmentBytes) this.#current = undefined;
+    const inUse = new Set([this.#current, ...this.#videoFiles.values()]);
+    for (const file of this.#ring.files) if (file.segment && !inUse.has(file)) await this.#ring.close(file);
   }
 
-  async #segment(): Promise<Segment> {
-    if (!this.#scanned) await this.#scan();
-    if (!this.#current) {
-      const { folder, name } = this.#options;
-      const path = join(folder, `${name}-${String(++this.#number).padStart(6, "0")}.mcap`);
-      const segment = await Segment.create(path).catch(async (error: NodeJS.ErrnoException) => {
-        if (error.code !== "EEXIST") await rm(path, { force: true });
-        throw error;
-      });
-      this.#current = { path, segment };
-    }
-    return this.#current.segment;
-  }
-
-  async #finish(): Promise<void> {
-    if (!this.#current) return;
-    const { path, segment } = this.#current;
+  /** After a failed write, which may have torn any of them. */
+  async #abandonOpenFiles(): Promise<void> {
     this.#current = undefined;
-    this.#files.push({ path, bytes: segment.bytes });
-    await segment.close();
-    if (this.#failing) await repairTornSegment(path);
+    for (const file of this.#ring.files.filter(({ segment }) => segment))
+      await this.#ring
+        .close(file)
+        .then(() => repairTornSegment(file.path))
+        .catch(() => {});
   }
 }
 

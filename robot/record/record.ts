@@ -1,22 +1,22 @@
 import { isDeepStrictEqual } from "node:util";
 import { create, toBinary } from "@bufbuild/protobuf";
 import { toJsonText } from "../../protocol/encodings/json.ts";
-import { CDR_SUFFIX, PROTOBUF_SUFFIX } from "../../protocol/encodings/schema-ids.ts";
 import { type Channel, FrameSchema } from "../../protocol/gen/reins/v1/channel_pb.ts";
+import { within } from "../../util/async/lifetime.ts";
 import { follow } from "../../util/async/value.ts";
 import type { Log } from "../../util/log.ts";
 import type { Robot } from "../bridge/bridge.ts";
-import { protobuf } from "../bridge/channels/codecs.ts";
 import { BlackBox } from "./black-box.ts";
-import { type EventName, eventTopic, schemaOfEncoding } from "./schemas.ts";
+import { recordCamera } from "./cameras.ts";
+import { type EventName, eventTopic } from "./schemas.ts";
 import type { Topic } from "./segment.ts";
+import { channelTopic } from "./topics.ts";
 
 export const DEFAULT_MAX_MB = 256;
-/** Keys of an MCAP channel's metadata, by which a replay restores the channel. */
-export const ENCODING_KEY = "reins.encoding";
-export const SCHEMA_KEY = "reins.schema";
 
 const DRIVE_EVENTS = ["command", "output", "lease", "stream", "publish", "call", "cancel"] as const;
+
+type RecordedRobot = Omit<Robot, "channels">;
 
 export interface RecordOptions {
   folder: string;
@@ -29,7 +29,7 @@ export interface RecordOptions {
 
 /** Keeps a robot's black box until it is closed. Close it after the robot, so that it records the last stop. */
 export async function record(
-  robot: Pick<Robot, "id" | "drive" | "audience" | "tapChannel">,
+  robot: RecordedRobot,
   { folder, log, channels = [], maxMb = DEFAULT_MAX_MB }: RecordOptions,
 ): Promise<{ close(): Promise<void> }> {
   const warn = (warning: string): void => robot.drive.warn(warning, "recorder");
@@ -62,18 +62,7 @@ export async function record(
     });
   });
 
-  for (const name of new Set(channels)) {
-    let last: { channel: Channel; topic: Topic } | undefined;
-    const keep: Parameters<Robot["tapChannel"]>[1] = ({ channel, payload, meta, captureMs, skipped }) => {
-      if (skipped > 0) writeSkipped({ channel: name, messages: skipped });
-      if (!last || !isDeepStrictEqual(last.channel, channel)) last = { channel, topic: topicOf(channel) };
-      const { topic } = last;
-      const frame = { channel: name, encoding: channel.encoding, payload, meta: meta as never, captureMs };
-      const wrapped = topic.schema?.name === FrameSchema.typeName;
-      box.write(topic, wrapped ? toBinary(FrameSchema, create(FrameSchema, frame)) : payload, false);
-    };
-    robot.tapChannel(name, keep, life.signal);
-  }
+  for (const name of new Set(channels)) recordStream(robot, name, box, writeSkipped, life.signal);
 
   return {
     close() {
@@ -83,30 +72,36 @@ export async function record(
   };
 }
 
-/** JSON, ROS 2 and protobuf are kept as MCAP's tools know them, and anything else inside a Frame. */
-function topicOf({ name, encoding, schema }: Channel): Topic {
-  const metadata = { [ENCODING_KEY]: encoding };
-  if (/(^|\.)json\.v1$/.test(encoding))
-    return { name, messageEncoding: "json", schema: schemaOfEncoding(encoding), metadata };
-  if (encoding.endsWith(CDR_SUFFIX)) {
-    const type = encoding
-      .slice(0, -CDR_SUFFIX.length)
-      .replace(/^(\w+)\.(\w+)$/, "$1.msg.$2")
-      .replaceAll(".", "/");
-    return { name, messageEncoding: "cdr", schema: { name: type, encoding: "ros2msg", data: schema } };
-  }
-  if (encoding.endsWith(PROTOBUF_SUFFIX)) {
-    const type = encoding.slice(0, -PROTOBUF_SUFFIX.length);
-    return { name, messageEncoding: "protobuf", schema: { name: type, encoding: "protobuf", data: schema } };
-  }
-  return {
-    name,
-    messageEncoding: "protobuf",
-    schema: {
-      name: FrameSchema.typeName,
-      encoding: "protobuf",
-      data: protobuf(FrameSchema).schema as Uint8Array,
-    },
-    metadata: { ...metadata, [SCHEMA_KEY]: Buffer.from(schema).toString("base64") },
+/** Records a channel or a camera. A camera that is declared later is noticed by the first frame on its channel. */
+function recordStream(
+  robot: RecordedRobot,
+  name: string,
+  box: BlackBox,
+  writeSkipped: (value: object) => void,
+  signal: AbortSignal,
+): void {
+  const asCamera = (): void =>
+    recordCamera(
+      robot,
+      name,
+      "compact",
+      ({ topic, data, video }) => box.write(topic, data, false, video),
+      signal,
+    );
+  if (name in robot.cameras) return asCamera();
+  const asChannel = within(signal);
+  let last: { channel: Channel; topic: Topic } | undefined;
+  const keep: Parameters<Robot["tapChannel"]>[1] = ({ channel, payload, meta, captureMs, skipped }) => {
+    if (name in robot.cameras) {
+      asCamera();
+      return asChannel.abort();
+    }
+    if (skipped > 0) writeSkipped({ channel: name, messages: skipped });
+    if (!last || !isDeepStrictEqual(last.channel, channel)) last = { channel, topic: channelTopic(channel) };
+    const { topic } = last;
+    const frame = { channel: name, encoding: channel.encoding, payload, meta: meta as never, captureMs };
+    const wrapped = topic.schema?.name === FrameSchema.typeName;
+    box.write(topic, wrapped ? toBinary(FrameSchema, create(FrameSchema, frame)) : payload, false);
   };
+  robot.tapChannel(name, keep, asChannel.signal);
 }

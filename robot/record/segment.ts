@@ -21,6 +21,8 @@ export interface Entry {
   topic: Topic;
   timeNs: bigint;
   data: Uint8Array;
+  /** For a frame of H.264. A delta needs every frame since the last key. */
+  video?: "key" | "delta";
 }
 
 function build(write: (builder: McapRecordBuilder) => void): Uint8Array {

@@ -5,7 +5,7 @@ import { lcmEncodingId, unpackLcmSchema } from "../../protocol/encodings/lcm/sch
 import { protobufDecoder } from "../../protocol/encodings/protobuf.ts";
 import { PROTOBUF_SUFFIX } from "../../protocol/encodings/schema-ids.ts";
 import { cdr, type Encoder, preEncoded } from "../index.ts";
-import { ENCODING_KEY } from "../record/record.ts";
+import { ENCODING_KEY } from "../record/topics.ts";
 import type { Topic } from "./formats/blocks.ts";
 import { msgText, ros1Types, ros2Definition } from "./ros-definitions.ts";
 import { ros1ToCdr } from "./ros1-to-cdr.ts";

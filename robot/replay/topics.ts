@@ -6,7 +6,7 @@ import { pictureReader } from "../adapters/messages/pictures.ts";
 import { isPlaced, standardEncoder, standardEncoding } from "../adapters/messages/standard.ts";
 import { BUILT_IN } from "../bridge/channels/settings.ts";
 import { type Encoder, preEncoded, type Robot, type RxPort, rx } from "../index.ts";
-import { ENCODING_KEY, SCHEMA_KEY } from "../record/record.ts";
+import { ENCODING_KEY, SCHEMA_KEY } from "../record/topics.ts";
 import { offerCamera } from "./camera.ts";
 import { codecOf } from "./codecs.ts";
 import type { Topic } from "./formats/blocks.ts";

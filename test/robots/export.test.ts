@@ -31,8 +31,9 @@ beforeAll(async () => {
   const { robot } = rig;
   const recorder = await record(robot, { folder: box, log, channels: [...Object.keys(channels), "front"] });
   const seen = new Set();
-  for (const name of ["global_costmap", "front"])
-    robot.tapChannel(name, () => seen.add(name), new AbortController().signal);
+  const { signal } = new AbortController();
+  robot.tapChannel("global_costmap", () => seen.add("global_costmap"), signal);
+  robot.tapCamera("front", { quality: "full", onFrame: () => seen.add("front") }, signal);
   robot.channels.odom.send({ x: 1.5, y: -2, yaw: Math.PI });
   robot.channels.global_costmap.send({
     w: 2,

@@ -11,6 +11,7 @@ import type { HubRoom } from "../sfu/room.ts";
 import { RunningCamera } from "./camera.ts";
 import { HubVideo } from "./hub-video.ts";
 import { checkedSettings } from "./settings.ts";
+import { tapCamera } from "./tap.ts";
 import type { Camera, CameraOptions, Media, MediaOptions } from "./types.ts";
 import { whipSource } from "./whip-source.ts";
 
@@ -83,5 +84,10 @@ export function startMedia<Name extends string>(
     life.abort();
     await Promise.all(hubs.map(({ closed }) => closed));
   }
-  return { cameras: cameras as Record<Name, Camera>, addCamera, close };
+  const tap: Media["tapCamera"] = (name, given, tapping) => {
+    const running = all.find(({ camera }) => camera.name === name);
+    if (!running) throw new Error(`camera ${JSON.stringify(name)} is not declared`);
+    tapCamera(running, given, context.log, within(signal, tapping).signal);
+  };
+  return { cameras: cameras as Record<Name, Camera>, addCamera, tapCamera: tap, close };
 }

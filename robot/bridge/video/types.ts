@@ -1,4 +1,6 @@
+import type { StoredQuality } from "../../../media/codec/messages.ts";
 import type { Caps, Picture } from "../../../media/video/picture.ts";
+import type { StoredFrame } from "../../../media/video/stored-rendition.ts";
 import type { ReadonlyValue } from "../../../util/async/value.ts";
 
 /** Feeds a camera until the signal aborts. If it throws or rejects, viewers are told why and it is run again. */
@@ -34,6 +36,18 @@ export interface Camera {
   explain(reason: string): void;
 }
 
+export interface CameraFrame extends StoredFrame {
+  /** JPEG where the robot does not encode H.264: with `encode: farm`, or without ffmpeg's libraries. */
+  format: "h264" | "jpeg";
+}
+
+export interface CameraTap {
+  /** A camera's own H.264 is passed on as it is, at either quality. */
+  quality: StoredQuality;
+  /** Gets every picture at full size, whatever the link does, from a keyframe on. */
+  onFrame(frame: CameraFrame): void;
+}
+
 export interface MediaOptions<Name extends string> {
   cameras?: Record<Name, CameraOptions>;
 }
@@ -42,5 +56,7 @@ export interface Media<Name extends string = string> {
   cameras: Record<Name, Camera>;
   /** Declares a camera while the bridge runs. */
   addCamera(name: string, options?: CameraOptions): Camera;
+  /** For a recorder, until the signal aborts. It counts as a viewer, and throws for a camera that is not declared. */
+  tapCamera(name: string, tap: CameraTap, signal: AbortSignal): void;
   close(): Promise<void>;
 }
