@@ -1,4 +1,3 @@
-import { goesBack } from "../../protocol/video/timestamp.ts";
 import { aborted } from "../../util/async/lifetime.ts";
 import { SerialQueue } from "../../util/async/serial-queue.ts";
 import type { ReadonlyValue } from "../../util/async/value.ts";
@@ -42,7 +41,6 @@ class Track implements Carrier {
   wantsKey: Carrier["wantsKey"];
   uplink = new RateControl();
   #sender: WhipSender | undefined;
-  #captureMs = -Infinity;
   #encrypt: FrameCipher | undefined;
 
   get ready(): boolean {
@@ -57,13 +55,7 @@ class Track implements Carrier {
     return this.#sender?.uplink.copies ?? 1;
   }
 
-  send({ data, key, timestamp, captureMs }: EncodedFrame): void {
-    // A track outlives its rendition, whose successor may begin with an older picture.
-    if (goesBack(captureMs, this.#captureMs)) {
-      this.wantsKey = "start";
-      return;
-    }
-    this.#captureMs = Math.max(captureMs, this.#captureMs);
+  send({ data, key, timestamp }: EncodedFrame): void {
     const unit = Buffer.from(data.buffer, data.byteOffset, data.length);
     this.#sender?.send(this.#encrypt?.(unit, key) ?? unit, timestamp);
   }

@@ -71,7 +71,7 @@ export async function openWhip(
 
   const uplink = new Uplink();
   const kept: Packet[] = [];
-  let [sequence, answeredSequence, ticks] = [0, 0, -1];
+  let [sequence, answeredSequence] = [0, 0];
   let unansweredSinceMs: number | undefined;
   const transmit = (packets: Packet[], resent = false): void => {
     try {
@@ -108,12 +108,10 @@ export async function openWhip(
     const suspectMs = sequence - answeredSequence > REPORTED_PACKETS ? SUSPECT_MS.busy : SUSPECT_MS.quiet;
     return monotonicMs() - (unansweredSinceMs ?? Infinity) > suspectMs;
   };
-  const send: WhipSender["send"] = (unit, timestamp) => {
+  const send: WhipSender["send"] = (unit, ticks) => {
     unansweredSinceMs ??= monotonicMs();
     if (signal.aborted || monotonicMs() - unansweredSinceMs > SILENCE_MS) return options.onLost();
     if (isSilent()) entry.onSilence?.();
-    // A track outlives its rendition, whose successor may begin with the same picture.
-    ticks = Math.max(ticks + 1, timestamp);
     clock.timestamp = ticks % 2 ** 32;
     const packets = payloadsOf(unit).map((parts, index, all) => {
       const packet = { sequence, ticks, last: index === all.length - 1, parts };

@@ -1,4 +1,3 @@
-import { goesBack, MAX_FRAME_AGE_MS } from "../../protocol/video/timestamp.ts";
 import { every, onAbort } from "../../util/async/lifetime.ts";
 import { newestOnly } from "../../util/async/newest.ts";
 import { Value } from "../../util/async/value.ts";
@@ -20,7 +19,11 @@ import { type VideoCodec, videoCodecOf } from "./video-units.ts";
 
 /** A paused camera's last picture is sent again, with its own time, so that a newcomer gets it and its age. */
 const REPEAT_MS = 400;
+/** No older frame is sent, new or repeated, so none can be taken for one of RTP's next period. */
+export const MAX_FRAME_AGE_MS = 3_600_000;
 const MAX_AHEAD_MS = 1000;
+/** A camera takes its pictures in order, so a time this little before the last one is the jitter of its clock. */
+const MAX_JITTER_MS = 50;
 const ASK_FOR_KEY_MS = 500;
 
 export interface PipelineOptions extends Caps {
@@ -113,8 +116,9 @@ export class Pipeline {
       throw new Error("a picture's capture time is not on the clock of monotonicMs, or is hours old");
     if (!(ArrayBuffer.isView(picture.data) && picture.data.BYTES_PER_ELEMENT === 1))
       throw new Error("a picture's data must be a Uint8Array");
-    const captureMs = Math.min(nowMs, givenMs ?? nowMs);
-    if (goesBack(captureMs, this.#latest?.input.captureMs ?? -Infinity)) return this.#h264.interrupt();
+    const [takenMs, lastMs] = [Math.min(nowMs, givenMs ?? nowMs), this.#latest?.input.captureMs ?? -Infinity];
+    if (takenMs < lastMs - MAX_JITTER_MS) return this.#h264.interrupt();
+    const captureMs = Math.max(takenMs, lastMs);
     const codec = videoCodecOf(picture.format);
     if (codec) return this.#pushH264(picture.data, codec, captureMs, nowMs);
     if (!this.#hzLimit.admits(nowMs)) return;

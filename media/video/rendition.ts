@@ -1,5 +1,4 @@
 import { Leg } from "../../protocol/gen/reins/v1/camera_pb.ts";
-import { goesBack, timestampOf } from "../../protocol/video/timestamp.ts";
 import { RateMeter } from "../../util/rate-meter.ts";
 import type { StoredQuality } from "../codec/messages.ts";
 import type { Kind } from "../rate/audience.ts";
@@ -8,6 +7,7 @@ import { HzLimit } from "../rate/hz-limit.ts";
 import { RateControl } from "../rate/rate-control.ts";
 import { type Size, sizeWithin } from "./images.ts";
 import type { Caps } from "./picture.ts";
+import { Stamps } from "./stamps.ts";
 
 const SMALL = { maxSide: 400, maxHz: 15, maxBitrate: 200_000 };
 /** JPEG takes about this many times the bits of H.264. A narrow link gets fewer frames before it gets smaller ones. */
@@ -71,10 +71,10 @@ export class Rendition implements Kind {
   #usedShare = 1;
   #wantsKey = false;
   #keyMs = -Infinity;
-  #timestamp = -1;
-  #captureMs = -Infinity;
+  readonly #stamps: Stamps;
 
-  constructor({ small, jpeg }: Kind, caps: Required<Caps>) {
+  constructor({ small, jpeg }: Kind, caps: Required<Caps>, stamps = new Stamps()) {
+    this.#stamps = stamps;
     const most = small ? { ...SMALL, maxWidth: SMALL.maxSide, maxHeight: SMALL.maxSide } : caps;
     const least = (cap: keyof Caps): number => Math.min(caps[cap], most[cap]);
     this.small = small;
@@ -154,12 +154,10 @@ export class Rendition implements Kind {
   }
 
   send({ data, key, width, height, captureMs }: Omit<EncodedFrame, "timestamp">, nowMs: number): void {
+    const timestamp = this.#stamps.next(captureMs);
     // A decoder that waits for a keyframe still holds a picture from long ago.
-    if (goesBack(captureMs, this.#captureMs)) return this.requestKeyframe();
-    this.#captureMs = Math.max(captureMs, this.#captureMs);
+    if (timestamp === undefined) return this.requestKeyframe();
     const bits = 8 * data.length;
-    const timestamp = timestampOf(captureMs, this.#timestamp);
-    this.#timestamp = timestamp;
     this.#usedShare += (Math.min(bits / this.#allowedBits, MAX_FRAME_SHARE) - this.#usedShare) / USED_FRAMES;
     this.#jpegBitsPerPixel = bits / (width * height);
     if (key) [this.#wantsKey, this.#keyMs] = [false, nowMs];

@@ -13,6 +13,7 @@ import type { Budget, Shares } from "../rate/budget.ts";
 import type { Caps } from "./picture.ts";
 import type { Pipeline } from "./pipeline.ts";
 import { type Carrier, Rendition } from "./rendition.ts";
+import { Stamps } from "./stamps.ts";
 
 /** One camera's renditions for one hub's viewers. Each is made only while a carrier wants it. */
 export class Renditions {
@@ -21,6 +22,8 @@ export class Renditions {
   readonly #caps: Required<Caps>;
   readonly #now: Clock;
   readonly #running = new Map<Rendition, AbortController>();
+  /** For H.264. They outlive a rendition as its track does, so that timestamps on a track never go back. */
+  readonly #stamps = { main: new Stamps(), small: new Stamps() };
   /** What the driver has said of each rendition that they watch. */
   readonly #driverViews = new WeakMap<Rendition, "main" | "other">();
 
@@ -32,7 +35,7 @@ export class Renditions {
 
   /** Gives a carrier the frames of a rendition until the signal aborts. */
   carry(kind: Kind, carrier: Carrier, signal: AbortSignal): void {
-    const rendition = this.#find(kind) ?? new Rendition(kind, this.#caps);
+    const rendition = this.#find(kind) ?? new Rendition(kind, this.#caps, this.#stampsOf(kind));
     if (!this.#running.has(rendition)) {
       const life = new AbortController();
       this.#running.set(rendition, life);
@@ -58,7 +61,11 @@ export class Renditions {
     if (report.ended) audience.end(watch);
     else audience.hear(watch, arrivals.at(-1)?.timestamp, nowMs);
     const rendition = this.#find(watch);
-    const answer = { rendition: report.rendition, useSmall: audience.mustUseSmall(watch, nowMs) };
+    const answer = {
+      rendition: report.rendition,
+      useSmall: audience.mustUseSmall(watch, nowMs),
+      stamp: this.#stampsOf(watch)?.check(arrivals.map(({ timestamp }) => timestamp)),
+    };
     if (!rendition) return report.wantsStatus ? create(VideoStatusSchema, answer) : undefined;
     const led = rendition.lead === viewer;
     this.#follow(rendition, nowMs);
@@ -108,6 +115,10 @@ export class Renditions {
   #follow(rendition: Rendition, nowMs: number): void {
     rendition.follow(this.audience.leadOf(rendition, nowMs));
     rendition.driven = rendition.lead !== undefined && rendition.lead === this.audience.driver;
+  }
+
+  #stampsOf({ small, jpeg }: Kind): Stamps | undefined {
+    return jpeg ? undefined : this.#stamps[small ? "small" : "main"];
   }
 
   #find({ small, jpeg }: Kind): Rendition | undefined {

@@ -1,4 +1,5 @@
 import { beforeAll, expect, test } from "@jest/globals";
+import { SignalRequest } from "@livekit/protocol";
 import { RoomServiceClient } from "livekit-server-sdk";
 import { startLiveKit } from "../../cli/livekit/server.ts";
 import { hubSecrets, LIVEKIT_KEY } from "../../protocol/access/secrets.ts";
@@ -20,6 +21,8 @@ let workers;
 let signalling;
 let startService;
 let participants;
+let rooms;
+let lagMs = 0;
 
 const jobsOf = (worker) =>
   worker.log.split('"encoding a camera').length - worker.log.split("no longer encoding").length;
@@ -35,7 +38,7 @@ beforeAll(async () => {
     startBrowser(),
   ]);
   defer(livekit.close);
-  const rooms = new RoomServiceClient(livekit.url, LIVEKIT_KEY, secrets.livekit);
+  rooms = new RoomServiceClient(livekit.url, LIVEKIT_KEY, secrets.livekit);
   participants = async () =>
     (await rooms.listParticipants("rover"))
       .filter(({ identity }) => /^(robot|viewer|camera:own)/.test(identity))
@@ -54,6 +57,7 @@ beforeAll(async () => {
   const [camera, elsewhere] = [await rtspCamera({ login: "admin:hunter2" }), await rtspCamera()];
   const cameras = {
     own: { source: sending(() => flag()) },
+    lagging: { source: sending(() => [flag(), monotonicMs() - lagMs]) },
     first: farmed,
     second: farmed,
     third: farmed,
@@ -118,6 +122,43 @@ test("the picture moves to another worker when its own is killed", async () => {
     expect((await page.shown()).captureMs).toBeGreaterThan(killedMs);
   });
   expect(jobsOf(spare)).toBe(1);
+});
+
+test("an old picture stays old when LiveKit resumes its track with timestamps moved to the present", async () => {
+  await page.evaluate(() => {
+    const { send } = WebSocket.prototype;
+    WebSocket.prototype.send = function (data) {
+      if (this.url.includes("/rtc")) globalThis.signalling = this;
+      send.call(this, data);
+    };
+  });
+  const view = await page.show("lagging");
+  await view.reaches(LIVE);
+  lagMs = 3000;
+  await view.reaches({ hz: 0 });
+  await eventually(async () => expect((await view.state()).hz).toBeGreaterThan(5));
+  const video = await view.element.$("video");
+  const ages = await video.evaluateHandle((video) => {
+    const ages = [];
+    video.firstStream = video.srcObject;
+    setInterval(() => ages.push(Date.now() - robot.media.shown()?.captureMs), 10);
+    return ages;
+  });
+  // LiveKit pauses and resumes a track when its subscriber asks, as it does by itself on a congested link.
+  const trackSids = [(await rooms.getParticipant("rover", "camera:lagging")).tracks[0].sid];
+  for (const disabled of [true, false]) {
+    const request = new SignalRequest({ message: { case: "trackSetting", value: { trackSids, disabled } } });
+    await page.evaluate((bytes) => signalling.send(Uint8Array.from(bytes)), [...request.toBinary()]);
+    if (disabled) await view.reaches({ via: "jpeg" });
+  }
+
+  // The page subscribes again, which shows that LiveKit did move them.
+  await page.waitForFunction((video) => video.srcObject !== video.firstStream, video);
+  await view.reaches({ via: "webrtc", stale: true });
+  const leastMs = Math.min(...(await ages.jsonValue())) - (Date.now() - monotonicMs());
+  expect(leastMs).toBeGreaterThan(lagMs - 10);
+  lagMs = 0;
+  await view.reaches(LIVE);
 });
 
 test("the room and its picture outlast signalling, with nobody having to join again", async () => {

@@ -205,3 +205,15 @@ test("viewers are told why a picture cannot be used, until a good one comes", as
   next = () => flag();
   await view.reaches({ ...LIVE, problem: "" });
 });
+
+test("the last picture stays, marked as old, when the hub has gone", async () => {
+  next = () => flag();
+  const views = [await page.show(), await page.show("front", { tag: "video" })];
+  for (const view of views) await view.reaches(LIVE);
+  await rig.hub.close();
+  await page.waitForFunction(() => robot.media.room.get().state !== "connected");
+  for (const view of views) {
+    await view.reaches({ stale: true, hz: 0 });
+    await view.showsFlag();
+  }
+});

@@ -1,6 +1,6 @@
 import { expect, test } from "@jest/globals";
+import { MAX_FRAME_AGE_MS } from "../../../media/video/pipeline.ts";
 import { Rendition } from "../../../media/video/rendition.ts";
-import { MAX_FRAME_AGE_MS } from "../../../protocol/video/timestamp.ts";
 import { testSignal } from "../../../test/support/cleanup.ts";
 import { eventually } from "../../../test/support/eventually.ts";
 import { pause } from "../../../util/async/lifetime.ts";

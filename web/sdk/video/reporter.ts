@@ -18,6 +18,7 @@ import type { ReadonlyValue } from "../../../util/async/value.ts";
 const TOO_SLOW_MS = 200;
 /** How fast the least delay is forgotten, for each frame. */
 const FORGET_MS = 0.5;
+const ASK_FOR_STAMP_MS = 90;
 /** In a crowd each page reports less often, so that the robot hears about 20 reports a second in all. */
 const CROWD = { eachMs: 50, mostMs: 10_000 };
 
@@ -34,6 +35,8 @@ export interface ReporterOptions {
 /** Tells the sender when each frame came, which is what its rate follows. */
 export class Reporter {
   wantsKeyframe = false;
+  /** The frame on the screen has no capture time until the sender answers, so it is asked sooner. */
+  wantsStamp = false;
   readonly #options: ReporterOptions;
   #arrivals: { timestamp: number; arrivalMs: number }[] = [];
   #status: VideoStatus | undefined;
@@ -52,7 +55,8 @@ export class Reporter {
       Math.min(Math.max(options.company.get().length * CROWD.eachMs, REPORT_MS), CROWD.mostMs);
     this.#send();
     every(LEAD_REPORT_MS / 2, signal, () => {
-      if (performance.now() - this.#sentMs >= (this.#leads() ? LEAD_REPORT_MS : quietMs())) this.#send();
+      const intervalMs = this.#leads() ? LEAD_REPORT_MS : quietMs();
+      if (performance.now() - this.#sentMs >= intervalMs || this.#stampIsDue()) this.#send();
     });
   }
 
@@ -70,7 +74,7 @@ export class Reporter {
     };
     const queueing = this.#delay.rises >= 2 && delayMs - leastMs > TOO_SLOW_MS;
     this.#tooSlow = queueing && !this.#leads() && !this.#options.rendition.small;
-    if (this.#options.eachFrame || this.#leads() || this.#tooSlow) this.#send();
+    if (this.#options.eachFrame || this.#leads() || this.#tooSlow || this.#stampIsDue()) this.#send();
     // The sender's own word on it would wait in the very queue that is the trouble.
     if (this.#tooSlow && this.#status) this.#options.onStatus({ ...this.#status, useSmall: true });
   }
@@ -85,10 +89,14 @@ export class Reporter {
     return this.#status?.leads ?? true;
   }
 
+  #stampIsDue(): boolean {
+    return this.wantsStamp && performance.now() - this.#askedMs >= ASK_FOR_STAMP_MS;
+  }
+
   #send(): void {
     const { rendition, isMainView, send } = this.#options;
     this.#sentMs = performance.now();
-    const wantsStatus = !this.#status || this.#sentMs - this.#askedMs >= REPORT_MS;
+    const wantsStatus = !this.#status || this.wantsStamp || this.#sentMs - this.#askedMs >= REPORT_MS;
     if (wantsStatus) this.#askedMs = this.#sentMs;
     const { wantsKeyframe } = this;
     send(

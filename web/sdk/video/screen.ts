@@ -1,5 +1,8 @@
 import { type ReadonlyValue, Value } from "../../../util/async/value.ts";
 
+/** LiveKit ends a track with black frames of its own, which are no picture however new they are. */
+export const BLANK_WIDTH = 2;
+
 /** The elements that show one camera. */
 export interface Screen {
   /** What is measured to tell whether the picture can be seen, and how large. */
@@ -8,11 +11,50 @@ export interface Screen {
   readonly player: ReadonlyValue<HTMLVideoElement>;
   showTrack(width: number, height: number): void;
   showImage(image: CanvasImageSource, width: number, height: number): void;
+  /** Puts the last picture that `showTrack` saw in the track's place, since a track that ends turns black. */
+  freeze(): void;
   remove(): void;
 }
 
+type Elements = Omit<Screen, "freeze">;
+
 export function screenIn(element: HTMLElement): Screen {
-  return element instanceof HTMLVideoElement ? videoScreen(element) : containerScreen(element);
+  const elements = element instanceof HTMLVideoElement ? videoScreen(element) : containerScreen(element);
+  /** A reference to the decoder's own frame, and no copy. */
+  let held: VideoFrame | undefined;
+  const hold = (frame?: VideoFrame): void => {
+    held?.close();
+    held = frame;
+  };
+  const showImage: Screen["showImage"] = (...picture) => {
+    elements.showImage(...picture);
+    hold();
+  };
+  return {
+    ...elements,
+    showImage,
+    showTrack(width, height) {
+      const frame = currentFrame(elements.player.get());
+      if (frame) hold(frame);
+      elements.showTrack(width, height);
+    },
+    freeze: () => held && showImage(held, held.displayWidth, held.displayHeight),
+    remove() {
+      hold();
+      elements.remove();
+    },
+  };
+}
+
+function currentFrame(video: HTMLVideoElement): VideoFrame | undefined {
+  try {
+    const frame = new VideoFrame(video, { timestamp: 0 });
+    if (frame.displayWidth > BLANK_WIDTH) return frame;
+    frame.close();
+  } catch {
+    // The element has no frame, or the browser no WebCodecs.
+  }
+  return undefined;
 }
 
 function styled<Tag extends keyof HTMLElementTagNameMap>(tag: Tag, css: string): HTMLElementTagNameMap[Tag] {
@@ -36,7 +78,7 @@ function draw(canvas: HTMLCanvasElement, image: CanvasImageSource, width: number
   canvas.getContext("2d", { alpha: false })?.drawImage(image, 0, 0);
 }
 
-function containerScreen(container: HTMLElement): Screen {
+function containerScreen(container: HTMLElement): Elements {
   const box = styled(
     "div",
     "--shape:1.7778;container-type:size;display:grid;place-items:center;width:100%;height:100%;aspect-ratio:var(--shape)",
@@ -69,7 +111,7 @@ function containerScreen(container: HTMLElement): Screen {
   };
 }
 
-function videoScreen(video: HTMLVideoElement): Screen {
+function videoScreen(video: HTMLVideoElement): Elements {
   const canvas = document.createElement("canvas");
   const spare = silent(document.createElement("video"));
   const player = new Value(silent(video));

@@ -1,6 +1,7 @@
 import { create, fromBinary, toBinary } from "@bufbuild/protobuf";
 import { createClient } from "@connectrpc/connect";
 import {
+  type VideoStatus,
   VideoStatusSchema,
   type ViewerReport,
   ViewerReportSchema,
@@ -8,9 +9,11 @@ import {
 import { SignallingService } from "../../../protocol/gen/reins/v1/signalling_pb.ts";
 import { redial } from "../../../protocol/rpc/redial.ts";
 import { BRIDGE_IDENTITY, cameraIdentity } from "../../../protocol/sfu/identity.ts";
+import { CaptureTimes } from "../../../protocol/video/capture-times.ts";
 import { renditionKey, VIDEO_TOPIC } from "../../../protocol/video/reports.ts";
-import { captureMsOf, TICKS_PER_MS, unwrap } from "../../../protocol/video/timestamp.ts";
-import { onAbort } from "../../../util/async/lifetime.ts";
+import { TICKS_PER_MS, unwrap } from "../../../protocol/video/timestamp.ts";
+import { aborted, onAbort, within } from "../../../util/async/lifetime.ts";
+import { retry } from "../../../util/async/retry.ts";
 import { derived, whileTrue } from "../../../util/async/while.ts";
 import { whileDefined } from "../../../util/async/while-defined.ts";
 import { ClockOffset } from "../../../util/clock-offset.ts";
@@ -18,18 +21,13 @@ import { REDIAL_MS } from "../context.ts";
 import { type PageRoom, troubleOf } from "../sfu/room.ts";
 import type { PlayerOptions } from "./player.ts";
 import { Reporter } from "./reporter.ts";
+import { BLANK_WIDTH } from "./screen.ts";
 
-/** LiveKit ends a track with black frames of its own, which are no picture however new they are. */
-const BLANK_WIDTH = 2;
-
-/** Tells a frame's capture time from its RTP timestamp, given the robot's time. */
-type FrameTimer = (rtpTimestamp: number, robotMs: number) => number;
-
-export const robotTimer: FrameTimer = (rtpTimestamp, robotMs) =>
-  captureMsOf(unwrap(rtpTimestamp, robotMs * TICKS_PER_MS));
+/** Longer than it takes for LiveKit's blank frames to be followed by the sender's. */
+const SHIFTED_MS = 1500;
 
 /** A WHIP sender's clock is its own, so its quickest frame counts as new. That shows freezes and growing delay. */
-export function whipTimer(): FrameTimer {
+export function whipTimer(): (rtpTimestamp: number, robotMs: number) => number {
   const clock = new ClockOffset();
   let timestamp: number | undefined;
   return (rtpTimestamp, robotMs) => {
@@ -63,25 +61,71 @@ export function playTrack(room: PageRoom, whip: boolean, options: PlayerOptions,
     },
   );
 
-  whileDefined(
-    room.subscribe(cameraIdentity(rendition.camera, rendition.small), signal),
-    signal,
-    (track, subscribed) => {
-      const reporter = whip ? undefined : reportByPackets(options, subscribed);
-      const timer = whip ? whipTimer() : robotTimer;
+  // Once LiveKit has shifted a subscription's timestamps, only a new subscription has the sender's again.
+  void retry({ signal, delayMs: REDIAL_MS }, () => {
+    const subscription = within(signal);
+    const track = room.subscribe(cameraIdentity(rendition.camera, rendition.small), subscription.signal);
+    whileDefined(track, subscription.signal, (track, subscribed) => {
+      const show: Show = (captureMs, { width, height }) => {
+        const offsetMs = room.clock.estimateMs;
+        if (offsetMs === undefined || captureMs === undefined) return;
+        screen.showTrack(width, height);
+        onFrame({ via: "webrtc", captureMs, takenMs: captureMs - offsetMs, width, height });
+      };
+      const present = whip
+        ? showWhipFrames(room, show)
+        : showConfirmedFrames(options, show, () => subscription.abort(), subscribed);
       whileDefined(screen.player, subscribed, (video, playing) =>
-        play(video, track, playing, ({ width, height, rtpTimestamp, receiveTime }) => {
-          if (rtpTimestamp === undefined || width <= BLANK_WIDTH) return;
-          reporter?.arrived(rtpTimestamp, receiveTime ?? performance.now());
-          const offsetMs = room.clock.estimateMs;
-          if (offsetMs === undefined) return;
-          const captureMs = timer(rtpTimestamp, performance.now() + offsetMs);
-          screen.showTrack(width, height);
-          onFrame({ via: "webrtc", captureMs, takenMs: captureMs - offsetMs, width, height });
+        play(video, track, playing, (frame) => {
+          if (frame.rtpTimestamp === undefined || frame.width <= BLANK_WIDTH) screen.freeze();
+          else present(frame as Presented);
         }),
       );
-    },
-  );
+      onAbort(subscribed, screen.freeze);
+    });
+    return aborted(subscription.signal);
+  });
+}
+
+type Presented = VideoFrameCallbackMetadata & { rtpTimestamp: number };
+type Show = (captureMs: number | undefined, frame: Presented) => void;
+
+function showWhipFrames({ clock }: PageRoom, show: Show): (frame: Presented) => void {
+  const timer = whipTimer();
+  return (frame) => {
+    const offsetMs = clock.estimateMs;
+    if (offsetMs !== undefined) show(timer(frame.rtpTimestamp, performance.now() + offsetMs), frame);
+  };
+}
+
+/** Until a frame's time is confirmed, the view keeps that of an earlier one, which can only be too old. */
+function showConfirmedFrames(
+  options: PlayerOptions,
+  show: Show,
+  onShifted: () => void,
+  signal: AbortSignal,
+): (frame: Presented) => void {
+  const times = new CaptureTimes();
+  let newest: Presented | undefined;
+  let deniedSinceMs: number | undefined;
+  const onStatus = (status: VideoStatus): void => {
+    options.onStatus(status);
+    if (!status.stamp || !newest || signal.aborted) return;
+    const waited = times.captureMs === undefined;
+    times.confirm(status.stamp);
+    reporter.wantsStamp = times.captureMs === undefined;
+    if (waited) show(times.captureMs, newest);
+    deniedSinceMs = status.stamp.captureMs === undefined ? (deniedSinceMs ?? performance.now()) : undefined;
+    if (performance.now() - (deniedSinceMs ?? Infinity) > SHIFTED_MS) onShifted();
+  };
+  const reporter = reportByPackets({ ...options, onStatus }, signal);
+  return (frame) => {
+    newest = frame;
+    if (!times.receive(frame.rtpTimestamp)) options.screen.freeze();
+    reporter.wantsStamp = times.captureMs === undefined;
+    reporter.arrived(frame.rtpTimestamp, frame.receiveTime ?? performance.now());
+    show(times.captureMs, frame);
+  };
 }
 
 function reportByPackets(options: PlayerOptions, signal: AbortSignal): Reporter {
