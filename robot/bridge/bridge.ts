@@ -2,6 +2,7 @@ import { create } from "@bufbuild/protobuf";
 import type { DriveState } from "../../protocol/gen/reins/v1/drive_pb.ts";
 import type { Health } from "../../protocol/gen/reins/v1/health_pb.ts";
 import { ManifestSchema } from "../../protocol/gen/reins/v1/manifest_pb.ts";
+import type { Fix } from "../../protocol/gen/reins/v1/status_pb.ts";
 import { robotIdProblem } from "../../protocol/rpc/headers.ts";
 import { within } from "../../util/async/lifetime.ts";
 import { follow, type ReadonlyValue, until, Value } from "../../util/async/value.ts";
@@ -20,6 +21,7 @@ import { type Drive, startTeleop } from "./drive/teleop.ts";
 import { startInspection } from "./inspect/inspect.ts";
 import type { Inspect } from "./inspect/types.ts";
 import type { Guest } from "./link/guests.ts";
+import { statusReader } from "./link/heartbeat.ts";
 import { Hub } from "./link/hub.ts";
 import { startOwnHub } from "./link/own-hub.ts";
 import { SignallingLink } from "./link/signalling-link.ts";
@@ -120,6 +122,7 @@ export async function startBridge<
     },
     driveState: new Value<DriveState | undefined>(undefined),
     health: new Value<Health | undefined>(undefined),
+    fix: new Value<Fix | undefined>(undefined),
   };
 
   const part = <P extends { close(): Promise<void> }>(started: P): P =>
@@ -142,10 +145,11 @@ export async function startBridge<
   // The motors stop first, whatever else is slow to close.
   const close = (): Promise<void> => (closing ??= teleop.close().finally(() => parts.disposeAsync()));
 
+  const readStatus = statusReader(context, teleop, options.consent !== undefined);
   const patient = options.wait === true || hubs.length > 1;
   const runs = dialled.map(async ({ hub, attempt }) => {
     const takesPin = hub.own || options.pin === "everywhere";
-    await new SignallingLink(context, hub, { takesPin, patient, consent: options.consent })
+    await new SignallingLink(context, hub, { takesPin, patient, consent: options.consent, readStatus })
       .run()
       .catch((error: Error) => {
         if (hubs.length > 1) log.error(error.message);

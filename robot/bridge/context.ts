@@ -1,6 +1,7 @@
 import type { DriveState } from "../../protocol/gen/reins/v1/drive_pb.ts";
 import type { Health } from "../../protocol/gen/reins/v1/health_pb.ts";
 import type { Manifest } from "../../protocol/gen/reins/v1/manifest_pb.ts";
+import type { Fix } from "../../protocol/gen/reins/v1/status_pb.ts";
 import type { Value } from "../../util/async/value.ts";
 import type { Audit } from "../../util/audit-log.ts";
 import type { Clock } from "../../util/clock.ts";
@@ -31,4 +32,6 @@ export interface BridgeContext {
   driveState: Value<DriveState | undefined>;
   /** The worst diagnostic and the battery, for those lists too. */
   health: Value<Health | undefined>;
+  /** The GPS fix that rides on the heartbeat. Whoever sets it also clears it when it is lost or old. */
+  fix: Value<Fix | undefined>;
 }

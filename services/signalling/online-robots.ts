@@ -1,30 +1,27 @@
-import { fromJson, type JsonObject, toJson } from "@bufbuild/protobuf";
 import { Code, ConnectError } from "@connectrpc/connect";
-import {
-  type SignallingServiceLinkRequest_Register as Register,
-  type Robot,
-  RobotSchema,
+import type {
+  SignallingServiceLinkRequest_Register as Register,
+  Robot,
 } from "../../protocol/gen/reins/v1/signalling_pb.ts";
 import { onAbort } from "../../util/async/lifetime.ts";
-import { follow } from "../../util/async/value.ts";
 import { VERSION } from "../../util/package.ts";
 import { robotOffline } from "../shared/robot-links.ts";
 import type { ServiceContext } from "../shared/service.ts";
-import type { Table } from "../shared/store/store.ts";
+import { recordLastSeen } from "./last-seen.ts";
+import { hasPin, type Listing, Listings } from "./listings.ts";
 import { type LinkStream, Presence } from "./presence.ts";
 
-const LISTING_LIFETIME_MS = 10_000;
+const LIST_WAIT_MS = 2000;
 
 /** Which robots are online, and who gets an id when two claim it. */
 export class OnlineRobots {
   readonly #context: ServiceContext;
   readonly #local = new Map<string, Presence>();
-  /** Every replica's robots. An entry is the bridge's instance, a space, and its summary with `pinId` as JSON. */
-  readonly #listed: Table;
+  readonly #listings: Listings;
 
   constructor(context: ServiceContext) {
     this.#context = context;
-    this.#listed = context.store.volatile("robots");
+    this.#listings = new Listings(context.store);
   }
 
   find(robot: string): Presence | undefined {
@@ -39,16 +36,20 @@ export class OnlineRobots {
 
   /** With `pinId`, only those that still have that PIN. While the store is down, this replica's robots alone. */
   async list(pinId?: string): Promise<Robot[]> {
-    const hasPin = (present: string | undefined): boolean => !pinId || !present || present === pinId;
-    const listed = await this.#listed.all().catch(() => new Map<string, string>());
-    const elsewhere = [...listed]
-      .filter(([id]) => !this.#local.has(id))
-      .map(([, entry]) => JSON.parse(entry.slice(entry.indexOf(" "))))
-      .filter((json) => hasPin(json.pinId))
-      .map((json) => fromJson(RobotSchema, json, { ignoreUnknownFields: true }));
-    const here = [...this.#local.values()].filter((presence) => hasPin(presence.pinId.get()));
-    const robots = [...elsewhere, ...here.map(({ summary }) => summary.get())];
-    return robots.sort((a, b) => a.id.localeCompare(b.id));
+    const { listings, complete } = await this.listings(LIST_WAIT_MS);
+    return [...listings]
+      .filter(([id, listing]) => (complete || this.#local.has(id)) && hasPin(pinId, listing.pinId))
+      .map(([, { summary }]) => summary)
+      .sort((a, b) => a.id.localeCompare(b.id));
+  }
+
+  /** Every replica's robots. If the store does not answer in time, other replicas' are as last read. */
+  async listings(waitMs: number): Promise<{ listings: Map<string, Listing>; complete: boolean }> {
+    const complete = await this.#listings.refresh((robot) => this.#local.has(robot), waitMs);
+    const listings = this.#listings.remote();
+    for (const [id, { summary, pinId, silentForMs }] of this.#local)
+      listings.set(id, { summary: summary.get(), pinId: pinId.get(), silentForMs });
+    return { listings, complete };
   }
 
   async register(robot: string, register: Register, stream: LinkStream): Promise<Presence> {
@@ -75,8 +76,8 @@ export class OnlineRobots {
     const presence = new Presence(robot, register, stream);
     this.#local.set(robot, presence);
     directory.hold("signalling", robot, stream.signal);
-    knownRobots.markOnline(robot, stream.signal);
-    this.#publishListing(presence);
+    recordLastSeen(knownRobots, presence);
+    this.#listings.publish(presence);
     const { version } = presence.manifest.get();
     log.info({ robot }, "robot online");
     if (version !== VERSION)
@@ -86,19 +87,5 @@ export class OnlineRobots {
       log.info({ robot }, "robot offline");
     });
     return presence;
-  }
-
-  /** The store logs its own trouble, and the next heartbeat repeats a failed write. */
-  #publishListing({ id, instance, summary, pinId, messageCount, signal }: Presence): void {
-    let entry = "";
-    const write = (): void => {
-      const json = { ...(toJson(RobotSchema, summary.get()) as JsonObject), pinId: pinId.get() };
-      entry = `${instance} ${JSON.stringify(json)}`;
-      this.#listed.put(id, entry, LISTING_LIFETIME_MS).catch(() => {});
-    };
-    follow(messageCount, signal, write);
-    summary.subscribe(write);
-    pinId.subscribe(write);
-    onAbort(signal, () => void this.#listed.remove(id, entry).catch(() => {}));
   }
 }

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { create, type MessageInitShape } from "@bufbuild/protobuf";
 import { timestampMs } from "@bufbuild/protobuf/wkt";
 import { Code, ConnectError } from "@connectrpc/connect";
@@ -8,6 +9,7 @@ import {
   type CheckPinRequest,
   type CheckPinResponse,
   CheckPinResponseSchema,
+  type SignallingServiceLinkRequest_Heartbeat as Heartbeat,
   type SignallingServiceLinkRequest as LinkRequest,
   type SignallingServiceLinkRequest_Register as Register,
   type Robot,
@@ -15,10 +17,12 @@ import {
   type SignallingServiceLinkResponseSchema,
   type SignallingServiceLinkRequest_Verdict as Verdict,
 } from "../../protocol/gen/reins/v1/signalling_pb.ts";
+import type { Fix } from "../../protocol/gen/reins/v1/status_pb.ts";
 import type { CallStream } from "../../protocol/rpc/call-stream.ts";
 import { PendingRequests } from "../../protocol/rpc/pending-requests.ts";
 import { after, onAbort, within } from "../../util/async/lifetime.ts";
 import { follow, until, Value } from "../../util/async/value.ts";
+import { monotonicMs } from "../../util/clock.ts";
 import { RefCounts } from "./ref-counts.ts";
 
 const LIFETIME_MS = 10_000;
@@ -51,12 +55,13 @@ export class Presence {
   readonly viewers = new RefCounts();
   readonly cameras = new RefCounts();
   readonly smallCameras = new RefCounts();
-  /** Counts the robot's messages. */
+  /** Counts the robot's messages, each after it has taken effect. */
   readonly messageCount = new Value(0);
   readonly #stream: LinkStream;
   readonly #entries = new Map<string, SessionEntry>();
   readonly #sessionLimit = new CallLimit(MAX_SESSIONS, "sessions are with the robot already");
   readonly #pins: PendingRequests<CheckPinResponse>;
+  #heardMs = monotonicMs();
 
   constructor(id: string, { instance, manifest, takesPin, pinId }: Register, stream: LinkStream) {
     this.id = id;
@@ -90,8 +95,13 @@ export class Presence {
     return this.#stream.signal;
   }
 
+  get silentForMs(): number {
+    return monotonicMs() - this.#heardMs;
+  }
+
   receive({ message }: LinkRequest): void {
-    this.messageCount.set(this.messageCount.get() + 1);
+    this.#heardMs = monotonicMs();
+    if (message.case === "heartbeat") this.#receiveHeartbeat(message.value);
     if (message.case === "manifest") this.manifest.set(message.value);
     if (message.case === "pinId") this.pinId.set(message.value);
     if (message.case === "drive") this.summary.set({ ...this.summary.get(), drive: message.value });
@@ -100,6 +110,14 @@ export class Presence {
     if (message.case === "pin") {
       this.#pins.answer(message.value.id, message.value.result ?? create(CheckPinResponseSchema));
     }
+    this.messageCount.set(this.messageCount.get() + 1);
+  }
+
+  #receiveHeartbeat({ status, clockMs }: Heartbeat): void {
+    if (clockMs !== undefined) this.#stream.send({ message: { case: "echoMs", value: clockMs } });
+    if (status?.fix && !isOnEarth(status.fix)) status.fix = undefined;
+    const summary = this.summary.get();
+    if (!isDeepStrictEqual(status, summary.status)) this.summary.set({ ...summary, status });
   }
 
   drop(why: string): void {
@@ -166,4 +184,8 @@ export class Presence {
     const accepted = [...this.#entries.values()].filter(({ verdict }) => verdict.get()?.accepted);
     this.admitted.set(accepted.map(({ session }) => session));
   }
+}
+
+function isOnEarth({ latitude, longitude, headingDeg = 0, accuracyM = 0 }: Fix): boolean {
+  return Math.abs(latitude) <= 90 && Math.abs(longitude) <= 180 && Number.isFinite(headingDeg + accuracyM);
 }

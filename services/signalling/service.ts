@@ -11,6 +11,8 @@ import { keyAttributes } from "../shared/access/robot-tickets.ts";
 import { callerOf, signedInCaller } from "../shared/caller.ts";
 import { robotOffline } from "../shared/robot-links.ts";
 import type { Service } from "../shared/service.ts";
+import { FleetFeed } from "./fleet-feed.ts";
+import { pinIdOf } from "./listings.ts";
 import { OnlineRobots } from "./online-robots.ts";
 import { pendingStopDelivered } from "./pending-stop.ts";
 import type { Presence } from "./presence.ts";
@@ -19,6 +21,7 @@ import { Rooms } from "./rooms.ts";
 
 export const signallingService: Service<"signalling"> = (context) => {
   const online = new OnlineRobots(context);
+  const fleet = new FleetFeed(context, online);
   const rooms = context.livekitUrl ? new Rooms(context, context.livekitUrl) : undefined;
   const robotOf = (call: HandlerContext): Presence => online.get(callerOf(call).robot);
   const belongsTo = (robot: string) => (identity: string) =>
@@ -50,9 +53,12 @@ export const signallingService: Service<"signalling"> = (context) => {
   return {
     async listRobots(_request, call) {
       const { session } = callerOf(call);
-      const pinId = session?.origin.case === "pinId" ? session.origin.value : undefined;
+      const pinId = pinIdOf(session);
       return { robots: (await online.list(pinId)).filter(({ id }) => !session || mayReach(session, id)) };
     },
+
+    watchFleet: (_request, call) =>
+      serveServerStream(call.signal, (stream) => fleet.watch(signedInCaller(call).session, stream)),
 
     getRobot: (_request, call) => ({ manifest: robotOf(call).manifest.get() }),
 

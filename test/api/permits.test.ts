@@ -32,7 +32,7 @@ const HUB_VIEWER = words(`signalling.listRobots signalling.getRobot get_frame te
 const HUB_DRIVER = words("teleop.drive teleop.move");
 const HUB_RESET = words("teleop.resetEmergencyStop teleop.resetAll teleop.forgetRobot");
 const CONNECT_VIEWER = words(`auth.listSessions auth.endSession signalling.join signalling.watchCamera
-  router.watch router.watchVideo router.subscribe router.listRoutes teleop.watchState`);
+  router.watch router.watchVideo router.subscribe router.listRoutes teleop.watchState signalling.watchFleet`);
 const CONNECT_DRIVER = words("router.publish");
 const CONNECT_ROBOT = words(`signalling.link signalling.getTicket router.link router.linkPipe teleop.link
   router.linkVideo encoder.encode`);

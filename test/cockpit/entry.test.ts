@@ -54,7 +54,7 @@ test("only an admin is offered to end a session, and its page returns to sign-in
   expect(await driver.getByRole("alert").textContent()).toMatch(/ended/);
 });
 
-test("with several robots the picker shows who drives and what is latched, and stops them all", async () => {
+test("with several robots the desk shows who drives and what is latched, and stops them all", async () => {
   const drive = recordMotors().drive;
   const rig = await startRig({ drive }, { keys: { arm: { role: "robot" } } });
   const arm = await rig.startRobot({

@@ -26,7 +26,7 @@ test("the list stays when a robot drops out, names it in the report, and resets 
   const page = await openWithKey(browser, url, keys.admin, PHONE);
   await page.getByText("2 of 2 online").waitFor();
   await arm.close();
-  await page.getByText(/Offline, last seen/).waitFor();
+  await page.getByText(/Last seen/).waitFor();
   await press(page, "Emergency stop all");
   await says(page, /1 of 2 confirmed the emergency stop at \d.*arm: not latched.*latched when it returns/);
   await page.getByText("admin's emergency stop waits").waitFor();
@@ -85,7 +85,7 @@ test("a late answer does not replace the report of a newer stop", async () => {
     page.waitForEvent("requestfinished", (request) => request === route.request()),
     route.continue(),
   ]);
-  await page.waitForResponse(/ListKnownRobots/);
+  await page.evaluate(() => new Promise((done) => requestAnimationFrame(() => setTimeout(done, 100))));
   expect(await page.getByRole("status").textContent()).toContain("confirmed the emergency stop");
 });
 

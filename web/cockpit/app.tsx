@@ -1,13 +1,13 @@
 import { useCallback, useEffect, useState } from "react";
 import type { Hub } from "../sdk/index.ts";
-import { Picker } from "./entry/picker.tsx";
+import { Desk } from "./desk/desk.tsx";
 import { resume, saveToken, useNamedRobot } from "./entry/session.ts";
 import { SignIn } from "./entry/sign-in.tsx";
 import { Visit } from "./entry/visit.tsx";
 
 type Stage = { at: "resuming" } | { at: "sign-in"; notice?: string } | { at: "hub"; hub: Hub };
 
-/** Sign-in, then the picker if there is a choice, then one robot. */
+/** Sign-in, then the desk if there is a choice, then one robot. */
 export function App({ url }: { url: string }) {
   const [stage, setStage] = useState<Stage>({ at: "resuming" });
   const named = useNamedRobot();
@@ -35,5 +35,5 @@ export function App({ url }: { url: string }) {
   const { robots } = hub.session;
   const id = named || (robots.length === 1 ? robots[0] : undefined);
   if (id) return <Visit key={id} hub={hub} id={id} onSignedOut={onSignedOut} />;
-  return <Picker hub={hub} skipIfOne={named === undefined} onSignedOut={onSignedOut} />;
+  return <Desk hub={hub} skipIfOne={named === undefined} onSignedOut={onSignedOut} />;
 }

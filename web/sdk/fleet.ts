@@ -1,4 +1,5 @@
 import { createClient, type Transport } from "@connectrpc/connect";
+import type { FleetRobot } from "../../protocol/gen/reins/v1/fleet_pb.ts";
 import {
   type ListKnownRobotsResponse,
   type PendingStop,
@@ -9,6 +10,8 @@ import { pause } from "../../util/async/lifetime.ts";
 import { type ReadonlyValue, Value } from "../../util/async/value.ts";
 import { describeError } from "./describe-error.ts";
 import { RESEND_MS, STOP_CALL_TIMEOUT_MS } from "./drive/stops.ts";
+import { type FleetList, watchFleet } from "./fleet-list.ts";
+import { fetchThumbnail } from "./thumbnail.ts";
 
 const RESET_TIMEOUT_MS = 8000;
 
@@ -42,6 +45,8 @@ export interface Fleet {
   readonly report: ReadonlyValue<FleetReport | undefined>;
   /** These resolve with the first outcome, and never reject. */
   stop(): Promise<FleetReport>;
+  /** A plain stop of one robot. It leaves `report` as it is. */
+  stopOne(robot: string): Promise<FleetReport>;
   /** It is sent again until the hub answers, or until `reset` or `dismiss`. */
   emergencyStop(): Promise<FleetReport>;
   /** The same for one robot, with no connection to it. */
@@ -49,6 +54,10 @@ export interface Fleet {
   reset(): Promise<FleetReport>;
   /** Clears the report, and stops sending an emergency stop that the hub has not answered. */
   dismiss(): void;
+  /** Follows every robot's status until the signal aborts. */
+  watch(signal: AbortSignal): ReadonlyValue<FleetList>;
+  /** A small JPEG from the robot's first camera. The robot counts it as a visit: see `status.thumbnail`. */
+  thumbnail(robot: FleetRobot, signal: AbortSignal): Promise<Blob>;
   known(): Promise<ListKnownRobotsResponse>;
   /** For an admin: takes an offline robot off the list. */
   forget(robot: string): Promise<void>;
@@ -96,17 +105,7 @@ export function openFleet(transport: Transport): Fleet {
 
   async function run(action: FleetAction, call: () => Promise<Answer>): Promise<FleetReport> {
     const asked = { action, askedAt: new Date() };
-    const attempt = (): Promise<FleetReport> =>
-      call().then(
-        (answer) => ({ ...asked, state: "answered", answeredAt: new Date(), ...answer }),
-        (error: unknown) => ({
-          ...asked,
-          state: "failed",
-          reason: describeError(error),
-          resending: action === "emergency_stop" && !isFinal(error),
-        }),
-      );
-    const first = attempt();
+    const first = attempt(asked, call);
     if (action === "stop" && isUnanswered(report.get())) return first;
 
     shown.abort();
@@ -118,7 +117,7 @@ export function openFleet(transport: Transport): Fleet {
       report.set(outcome);
       if (!isUnanswered(outcome)) return;
       await pause(RESEND_MS, signal);
-      if (!signal.aborted) void attempt().then(follow);
+      if (!signal.aborted) void attempt(asked, call).then(follow);
     };
     void first.then(follow);
     return first;
@@ -127,6 +126,7 @@ export function openFleet(transport: Transport): Fleet {
   return {
     report,
     stop: () => run("stop", () => stopAll(false)),
+    stopOne: (robot) => attempt({ action: "stop", askedAt: new Date() }, () => stopAll(false, [robot])),
     emergencyStop: () => emergencyStop(undefined),
     emergencyStopOne(robot) {
       // The earlier emergency stop that this one replaces must still arrive.
@@ -138,9 +138,26 @@ export function openFleet(transport: Transport): Fleet {
       shown.abort();
       report.set(undefined);
     },
+    watch: (signal) => watchFleet(transport, signal),
+    thumbnail: (robot, signal) => fetchThumbnail(transport, robot, signal),
     known: () => teleop.listKnownRobots({}, { timeoutMs: STOP_CALL_TIMEOUT_MS }),
     forget: async (robot) => void (await teleop.forgetRobot({ robot })),
   };
+}
+
+function attempt(
+  asked: { action: FleetAction; askedAt: Date },
+  call: () => Promise<Answer>,
+): Promise<FleetReport> {
+  return call().then(
+    (answer) => ({ ...asked, state: "answered", answeredAt: new Date(), ...answer }),
+    (error: unknown) => ({
+      ...asked,
+      state: "failed",
+      reason: describeError(error),
+      resending: asked.action === "emergency_stop" && !isFinal(error),
+    }),
+  );
 }
 
 /** Whether this is an emergency stop that is still on its way to the hub. */

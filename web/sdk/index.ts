@@ -1,6 +1,7 @@
 /** The web SDK: `import { connect } from "reins/web"`. */
 export { Code, ConnectError } from "@connectrpc/connect";
 export { defaultPanels } from "../../protocol/default-panels.ts";
+export type { FleetRobot } from "../../protocol/gen/reins/v1/fleet_pb.ts";
 export type { Manifest } from "../../protocol/gen/reins/v1/manifest_pb.ts";
 export { Role } from "../../protocol/gen/reins/v1/permit_pb.ts";
 export type { Session } from "../../protocol/gen/reins/v1/session_pb.ts";
@@ -8,6 +9,7 @@ export type {
   Company_Member as Member,
   Robot as RobotSummary,
 } from "../../protocol/gen/reins/v1/signalling_pb.ts";
+export { type Fix, Motion, ThumbnailAccess } from "../../protocol/gen/reins/v1/status_pb.ts";
 export type { KnownRobot } from "../../protocol/gen/reins/v1/teleop_pb.ts";
 export { typedReasonOf } from "../../protocol/rpc/error-reason.ts";
 export { reasonOf } from "../../protocol/rpc/reason.ts";
@@ -20,6 +22,7 @@ export { describeError } from "./describe-error.ts";
 export * from "./drive/public.ts";
 export * from "./encryption/public.ts";
 export { type Fleet, type FleetReport, type FleetResult, isUnanswered } from "./fleet.ts";
+export type { FleetList } from "./fleet-list.ts";
 export { connect, type Hub, SignInError, type SignInOptions, signIn } from "./hub.ts";
 export * from "./inspect/public.ts";
 export { type Permissions, permissionsOf } from "./permissions.ts";

@@ -9,6 +9,7 @@ import type { ReadonlyValue } from "../../../util/async/value.ts";
 import type { BridgeContext } from "../context.ts";
 import { Engine, type TeleopEvents } from "./engine.ts";
 import { TeleopLink } from "./link.ts";
+import { MotionReport } from "./motion-report.ts";
 import { drivingOf, type TeleopOptions } from "./options.ts";
 import { DrivePackets } from "./packets.ts";
 import { Publishing } from "./publishing.ts";
@@ -42,6 +43,7 @@ export interface Teleop extends Drive {
   /** What the gate needs to know about a session. */
   motion(sessionId: string): Motion;
   readonly publishing: Publishing;
+  readonly motionReport: MotionReport;
   /** Sends zero velocity if the robot moves. */
   close(): Promise<void>;
 }
@@ -50,6 +52,8 @@ export function startTeleop(context: BridgeContext, options: TeleopOptions): Tel
   const driving = drivingOf(options);
   const { motors, settings, streams } = driving;
   const engine = new Engine(context, options, driving);
+  const motionReport = new MotionReport(context.now);
+  engine.events.on("output", ({ twist }) => motionReport.output(twist));
   if (motors)
     context.offer({ drive: create(DriveOfferSchema, { ...settings, streams: Object.keys(streams) }) });
   for (const hub of context.hubs) {
@@ -64,8 +68,15 @@ export function startTeleop(context: BridgeContext, options: TeleopOptions): Tel
     state: context.driveState,
     events: engine.events,
     local: (twist) => void (motors && engine.step({ kind: "local", twist: twistOf(twist) })),
-    odometry: (twist) => void engine.step({ kind: "odometry", twist: twistOf(twist) }),
-    navigating: (active) => void engine.step({ kind: "navigating", active }),
+    odometry(twist) {
+      engine.step({ kind: "odometry", twist: twistOf(twist) });
+      motionReport.odometry(twistOf(twist));
+    },
+    navigating(active) {
+      engine.step({ kind: "navigating", active });
+      motionReport.navigating(active);
+    },
+    motionReport,
     cancelOrphanedGoal: () => void engine.step({ kind: "goal_orphaned" }),
     setBaseAway: (away) => engine.setBaseAway(away),
     stop: (by) => engine.stop(by, "", false),

@@ -14,15 +14,15 @@ import { typedReasonOf } from "../../../protocol/rpc/error-reason.ts";
 import { tlsProblem } from "../../../protocol/rpc/hub-route.ts";
 import { reasonOf } from "../../../protocol/rpc/reason.ts";
 import { isFinal } from "../../../protocol/rpc/redial.ts";
-import { after, every, onAbort } from "../../../util/async/lifetime.ts";
+import { after, onAbort } from "../../../util/async/lifetime.ts";
 import { retry } from "../../../util/async/retry.ts";
 import { follow } from "../../../util/async/value.ts";
 import { VERSION } from "../../../util/package.ts";
 import type { BridgeContext } from "../context.ts";
 import { type Consent, Guests } from "./guests.ts";
+import { Heartbeats, type OwnStatus } from "./heartbeat.ts";
 import { type Demand, type Hub, retryDelayMs } from "./hub.ts";
 
-const HEARTBEAT_MS = 2000;
 const TRIES_AT_START = 4;
 /** After signalling returns, viewers get this long to find it again before the robot forgets them. */
 const GRACE_MS = 3000;
@@ -35,6 +35,7 @@ export interface SignallingOptions {
   /** Keep trying a hub that has never answered. */
   patient: boolean;
   consent: Consent | undefined;
+  readStatus(): OwnStatus;
 }
 
 /** The robot's presence on one hub: it registers, answers for sessions and PINs, and learns what is watched. */
@@ -114,7 +115,6 @@ export class SignallingLink {
   #handler(stream: LinkStream): (response: SignallingServiceLinkResponse) => void {
     const { manifest, health, driveState, pin } = this.#context;
     const { demand, registration, log } = this.#hub;
-    const heartbeat = (): void => stream.send({ message: { case: "heartbeat", value: {} } });
     const register = {
       instance: this.#instance,
       manifest: manifest.get(),
@@ -132,7 +132,12 @@ export class SignallingLink {
     );
     follow(driveState, stream.signal, (value) => value && stream.send({ message: { case: "drive", value } }));
     follow(health, stream.signal, (value) => value && stream.send({ message: { case: "health", value } }));
-    every(HEARTBEAT_MS, stream.signal, heartbeat);
+    const heartbeats = new Heartbeats({
+      readStatus: this.#options.readStatus,
+      links: this.#hub.links,
+      now: this.#context.now,
+      send: (value) => stream.send({ message: { case: "heartbeat", value } }),
+    });
 
     const arrived = new Set<string>();
     let carried = demand.get();
@@ -153,6 +158,7 @@ export class SignallingLink {
           if (version !== VERSION)
             log.warn({ bridge: VERSION, hub: version }, "the hub's version is not the bridge's");
           registration.set({ token, rtc });
+          heartbeats.start(stream.signal);
           return after(GRACE_MS, stream.signal, () => {
             carried = NO_DEMAND;
             showDemand();
@@ -160,7 +166,9 @@ export class SignallingLink {
           });
         }
         case "probe":
-          return heartbeat();
+          return heartbeats.send();
+        case "echoMs":
+          return heartbeats.receiveEcho(message.value);
         case "arrived":
           arrived.add(message.value.id);
           return void this.#guests.arrive(message.value, sessionLeftMs);

@@ -1,14 +1,24 @@
 import { z } from "zod";
-import { every, onAbort } from "../../../util/async/lifetime.ts";
 import type { Store } from "../store/store.ts";
 import { MirroredTable, parseEntry } from "./mirrored-table.ts";
 
-/** How often an online robot's last-seen time is written, in case the hub stops without notice. */
-const LAST_SEEN_INTERVAL_MS = 5 * 60_000;
+const StoredFix = z.object({
+  latitude: z.number(),
+  longitude: z.number(),
+  headingDeg: z.number().optional(),
+  accuracyM: z.number().optional(),
+  timeMs: z.number(),
+});
 
 /** What the hub remembers of a robot. */
-const RobotRecord = z.object({ lastSeenMs: z.number() });
-type RobotRecord = z.infer<typeof RobotRecord>;
+const RobotRecord = z.object({
+  lastSeenMs: z.number(),
+  fix: StoredFix.optional().catch(undefined),
+  batteryPercent: z.number().optional().catch(undefined),
+  /** A session that came from another PIN is not told where the robot was. */
+  pinId: z.string().optional().catch(undefined),
+});
+export type RobotRecord = z.infer<typeof RobotRecord>;
 
 /** Every robot that has connected to this hub, until an admin forgets it. Signalling adds them. */
 export class KnownRobots extends MirroredTable {
@@ -24,12 +34,7 @@ export class KnownRobots extends MirroredTable {
     return RobotRecord.safeParse(parseEntry(this.get(robot))).data;
   }
 
-  /** Keeps the robot's last-seen time current until the signal aborts. */
-  markOnline(robot: string, signal: AbortSignal): void {
-    const seen = (): void =>
-      this.put(robot, JSON.stringify({ lastSeenMs: Date.now() } satisfies RobotRecord));
-    seen();
-    every(LAST_SEEN_INTERVAL_MS, signal, seen);
-    onAbort(signal, seen);
+  save(robot: string, record: RobotRecord): void {
+    this.put(robot, JSON.stringify(record));
   }
 }

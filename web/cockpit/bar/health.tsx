@@ -30,7 +30,7 @@ export function HealthButton({ open, onToggle }: { open: boolean; onToggle(): vo
   );
 }
 
-function Charge({ battery }: { battery: Battery }) {
+export function Charge({ battery }: { battery: Battery }) {
   const Icon = iconOf(battery);
   return (
     <span className={`charge ${describeLevel(battery.level).tone}`}>

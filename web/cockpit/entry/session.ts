@@ -1,14 +1,14 @@
 import { useSyncExternalStore } from "react";
 import { type Hub, signIn } from "../../sdk/index.ts";
 
-/** The address of the picker. */
+/** The address of the desk. */
 export const ALL_ROBOTS = "#robot=";
 
 export function robotLink(id: string): string {
   return `#${new URLSearchParams({ robot: id })}`;
 }
 
-/** The robot in the page's address. It is empty at the picker's own address. */
+/** The robot in the page's address. It is empty at the desk's own address. */
 export function useNamedRobot(): string | undefined {
   const hash = useSyncExternalStore(onHashChange, () => location.hash);
   return new URLSearchParams(hash.slice(1)).get("robot") ?? undefined;
