@@ -5,7 +5,7 @@ import { startOwnHub } from "../robot/bridge/link/own-hub.ts";
 import { GuardedMotors } from "../robot/daemon/guarded-motors.ts";
 import { Supervisor } from "../robot/daemon/supervisor.ts";
 import { lockDaemon } from "../robot/robot-lock.ts";
-import { type DriveSettings, driveSettings } from "../robot/safety/settings.ts";
+import { driveSettings, type GivenDriveSettings } from "../robot/safety/settings.ts";
 import { createLog, type Log } from "../util/log.ts";
 import { unblockStandardStreams } from "../util/standard-streams.ts";
 import { hubsOf, type RobotFlags } from "./flags.ts";
@@ -23,7 +23,7 @@ export interface DaemonOptions {
   /** What the black box keeps beside the drive, if --record asks for one. */
   record?: { channels?: string[]; maxMb?: number };
   /** Left out for a robot that cannot be driven. */
-  drive?: Partial<DriveSettings> & {
+  drive?: GivenDriveSettings & {
     /** Opens the motors here. Without it, each output is echoed to the working process. */
     open?(context: MotorContext): Promise<Motors>;
   };

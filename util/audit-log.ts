@@ -11,6 +11,7 @@ export type AuditEvent =
   | "session_end"
   | "lease"
   | "stop"
+  | "creep"
   | "publish"
   | "change"
   | "change_failed"

@@ -104,6 +104,20 @@ drive:
   stop_within_ms: 1500 # default
   # Refuse drivers that have no picture, and timed moves.
   needs_picture: false # default
+  # The limit when reversing. Left out, it is half of max_linear.
+  max_reverse: 0.4 # default
+  # A camera that faces back. Drivers then reverse only while they look at it.
+  rear_camera: ribbon
+  # Beyond this delay of picture and command together, the speed limits fall.
+  full_speed_delay_ms: 250 # default
+  # In m/s², and in rad/s² for turning on the spot. Left out, there is no limit. Slowing down never has one.
+  max_acceleration: 1
+  max_angular_acceleration: 3
+  # The robot from above, in metres: its radius, or its corners in order as [x, y], with x forward and y left.
+  footprint: [[0.3, 0.2], [-0.3, 0.2], [-0.3, -0.2], [0.3, -0.2]]
+  # How hard the base brakes at the least, in m/s², and how long it takes to begin.
+  braking: 1 # default
+  reaction_ms: 100 # default
   # A gamepad on the robot. It overrides any remote driver.
   local: ros2:/cmd_vel_joy
   # The base's measured velocity. Left out, it is the source of the channel odom, if that has a velocity.

@@ -32,6 +32,7 @@ const WORDS = {
   taken_over: (who: string) => `${who} took over. No program may drive until a person hands back.`,
   handed_back: (who: string) => `${who} handed control back to programs.`,
   idle: (who: string) => `Control went to ${who} after a minute without motion.`,
+  obstacle: () => "Something is in the way, so the robot stopped.",
   move_done: () => "The move ran for its full time.",
   move_replaced: () => "A newer command replaced the move.",
   shutdown: () => "The robot's bridge is shutting down.",

@@ -53,6 +53,11 @@ test("what the reference calls a default is one", () => {
     },
   ];
   const snake = ([key, value]) => [key.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`), value];
-  expect(marked).toEqual(defaults.flatMap(Object.entries).map(snake));
+  expect(marked).toEqual(
+    defaults
+      .flatMap(Object.entries)
+      .filter(([, value]) => value !== undefined)
+      .map(snake),
+  );
   expect(readRobotFile(path).file.id).toBe("rover");
 });

@@ -4,6 +4,7 @@ import { resolveName, ros2NameProblem } from "../adapters/ros2/names.ts";
 import { mergeSettings, type SettingsRequest } from "../bridge/channels/settings.ts";
 import { compileLayout } from "../bridge/layout/compile.ts";
 import { PANEL_WORDS } from "../bridge/layout/spec.ts";
+import { SettingError } from "../safety/ranges.ts";
 import { driveSettings } from "../safety/settings.ts";
 import { addressProblem, parseAddress, type Use } from "./address.ts";
 import { judgeCameras } from "./cameras.ts";
@@ -118,11 +119,14 @@ function judgeDrive(file: RobotFile, found: Findings): void {
   for (const [name, { to }] of Object.entries(channels)) claim(["channels", name, "to"], to, false);
   if (drive?.type && parseAddress(drive.to).scheme !== "lcm")
     found.error(["drive", "type"], "is only for LCM: other kinds of base say what they take");
+  if (drive?.rearCamera && !file.cameras?.[drive.rearCamera])
+    found.error(["drive", "rear_camera"], `there is no camera "${drive.rearCamera}" under "cameras"`);
   try {
     if (drive) driveSettings(drive);
   } catch (error) {
-    const [, key = "watchdogMs", rest] = /^(?:the drive's (\w+) )?(.*)/.exec((error as Error).message) ?? [];
-    found.error(["drive", key.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`)], rest);
+    if (!(error instanceof SettingError)) throw error;
+    const keys = error.path.map((key) => key.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`));
+    found.error(["drive", ...keys], error.problem);
   }
 }
 

@@ -105,6 +105,19 @@ const drive = section({
   max_video_age_ms: number(z.int()),
   stop_within_ms: number(z.int()),
   needs_picture: flag,
+  max_reverse: number(z.number()),
+  rear_camera: text,
+  full_speed_delay_ms: number(z.int()),
+  max_acceleration: number(z.number()),
+  max_angular_acceleration: number(z.number()),
+  footprint: z
+    .union([z.number(), z.array(z.tuple([z.number(), z.number()]))], {
+      error:
+        "must be a radius, or the corners in order, such as [[0.3, 0.2], [-0.3, 0.2], [-0.3, -0.2], [0.3, -0.2]]",
+    })
+    .optional(),
+  braking: number(z.number()),
+  reaction_ms: number(z.int()),
   streams: names,
 });
 

@@ -62,7 +62,7 @@ export class Autonomy {
     return !refusal;
   }
 
-  handle(event: AutonomyEvent | { kind: "tick" }): void {
+  handle(event: AutonomyEvent): void {
     switch (event.kind) {
       case "goal":
         this.#odometry.expectMotion();

@@ -1,6 +1,7 @@
 import { type Cause, cause } from "../../protocol/drive/causes.ts";
 import { BEACON_MS } from "../../protocol/drive/protocol.ts";
 import { clamp, isFiniteTwist, isNeutral, type Twist, ZERO } from "../../protocol/drive/twist.ts";
+import { Assists, type Source } from "./assists/assists.ts";
 import { Autonomy } from "./autonomy.ts";
 import { Base, type BaseCondition } from "./base.ts";
 import type { Caller, Command, Effect, Emit, Event, Move, Publish, SafetyState, Stop } from "./events.ts";
@@ -32,6 +33,7 @@ export class SafetyCore {
   readonly #gamepad: LocalGamepad;
   readonly #moveRules: MoveRules;
   readonly #autonomy: Autonomy;
+  readonly #assists: Assists;
   readonly #base = new Base();
   #move: TimedMove | undefined;
   #lastStop: Cause | undefined;
@@ -45,6 +47,7 @@ export class SafetyCore {
     this.#gamepad = new LocalGamepad(settings.watchdogMs);
     this.#moveRules = new MoveRules(settings);
     this.#autonomy = new Autonomy(settings.stopWithinMs, this.#emit);
+    this.#assists = new Assists(settings, this.#emit);
     this.#lease = new Lease(generation, this.#emit, {
       granted: ({ name, session }) => this.#autonomy.takeOver(cause("taken", name), session),
       lost: (why) => (this.#move || this.#driverMovesAnything ? this.#halt(why) : this.#newEpoch(why)),
@@ -76,7 +79,9 @@ export class SafetyCore {
     this.#nowMs = nowMs;
     this.#advance();
     this.#handle(event);
-    if (this.#move?.takeWrite(nowMs)) this.#drive(this.#move.twist, this.#move.caller);
+    if (this.#move?.takeWrite(nowMs))
+      this.#drive(this.#move.twist, { kind: "move", caller: this.#move.caller });
+    if (this.#move && this.#assists.blocked) this.#halt(cause("obstacle"));
     this.#autonomy.settle(this.#outputs.moving);
     this.#sendBeacon();
     return this.#effects.splice(0);
@@ -87,9 +92,9 @@ export class SafetyCore {
     return this.#outputs.streaming || this.#driverMovesBase;
   }
 
-  /** Whether the holder's commands move the base now. */
+  /** Whether the holder's commands move the base now, or would but for an assist. */
   get #driverMovesBase(): boolean {
-    return this.#outputs.moving && !this.#move && !this.#gamepad.holds;
+    return this.#assists.asked && !this.#move && !this.#gamepad.holds;
   }
 
   get #latched(): Cause | undefined {
@@ -109,8 +114,9 @@ export class SafetyCore {
     const nowMs = this.#nowMs;
     const { watchdogMs } = this.#settings;
     this.#autonomy.advance(nowMs);
+    this.#assists.advance(this.#outputs.twist, nowMs);
     const gamepad = this.#gamepad.advance(nowMs);
-    if (gamepad === "silent" && this.#outputs.moving) this.#halt(cause("local_watchdog"));
+    if (gamepad === "silent" && this.#assists.asked) this.#halt(cause("local_watchdog"));
     if (gamepad === "released") this.#newEpoch(undefined);
     this.#lease.advance(nowMs);
     const over = this.#move?.end(nowMs);
@@ -152,6 +158,14 @@ export class SafetyCore {
         return this.#baseChanged(event.condition);
       case "local":
         return this.#local(event.twist);
+      case "surroundings":
+        this.#assists.see(event.sensor, event.surroundings, event.takenMs);
+        return this.#brakeForObstacles();
+      case "tick":
+        return this.#brakeForObstacles();
+      case "odometry":
+        this.#assists.measure(event.twist);
+        return this.#autonomy.handle(event);
       case "stop":
         return this.#stop(event);
       case "reset":
@@ -185,7 +199,13 @@ export class SafetyCore {
       // The neutral commands that a driver repeats at rest leave its own Move alone.
       if (!refused && !(this.#move && isNeutral(action.twist))) {
         this.#endMove(cause("move_replaced"));
-        this.#drive(clamp(action.twist, this.#settings, boost), holder.caller);
+        const source = {
+          kind: "driver",
+          caller: holder.caller,
+          command,
+          blind: holder.steering.blind,
+        } as const;
+        this.#drive(clamp(action.twist, this.#settings, boost), source);
       }
       this.#emit({ kind: "judged", from: holder.caller, sequence, twist: action.twist, refused });
     } else if (!refused) {
@@ -222,7 +242,7 @@ export class SafetyCore {
     if (!change) return;
     const why = cause(change);
     this.#gamepad.stop();
-    if (this.#outputs.moving || this.#move || this.#driverMovesAnything) this.#halt(why);
+    if (this.#assists.asked || this.#move || this.#driverMovesAnything) this.#halt(why);
     else if (this.#lease.holder) {
       // Viewers read the last stop as the reason for each new epoch.
       this.#lastStop = why;
@@ -234,7 +254,7 @@ export class SafetyCore {
     if (!isFiniteTwist(twist)) return;
     if (isNeutral(twist)) {
       this.#gamepad.rest(this.#nowMs);
-      if (this.#gamepad.holds) this.#outputs.write(ZERO, "local");
+      if (this.#gamepad.holds) this.#driveLocally(ZERO);
       return;
     }
     if (!this.#gamepad.holds) {
@@ -242,7 +262,16 @@ export class SafetyCore {
       this.#autonomy.takeOver(cause("local"));
     }
     if (!this.#gamepad.deflect(this.#latch.by !== undefined || this.#base.away, this.#nowMs)) return;
-    this.#outputs.write(clamp(twist, this.#settings, this.#settings.boost), "local");
+    this.#driveLocally(clamp(twist, this.#settings, this.#settings.boost));
+  }
+
+  #driveLocally(twist: Twist): void {
+    this.#outputs.write(this.#assists.lower(twist, { kind: "local" }), "local");
+  }
+
+  /** The driver keeps the lease and the epoch: their next command is lowered, not refused. */
+  #brakeForObstacles(): void {
+    if (this.#assists.mustBrake()) this.#outputs.write(ZERO, "obstacle");
   }
 
   #stop(stop: Stop): void {
@@ -255,16 +284,18 @@ export class SafetyCore {
     if (stop.emergency) this.#latch.press(stop.by, this.#nowMs);
   }
 
-  #drive(twist: Twist, { session }: Caller): void {
-    if (!this.#outputs.moving && !isNeutral(twist)) this.#autonomy.cancelGoals("taken");
-    this.#outputs.write(twist, "command");
-    if (this.#outputs.moving) this.#lease.moved(session, this.#nowMs);
+  #drive(twist: Twist, source: Source & { caller: Caller }): void {
+    if (!this.#assists.asked && !isNeutral(twist)) this.#autonomy.cancelGoals("taken");
+    const lowered = this.#assists.lower(twist, source);
+    this.#outputs.write(lowered, this.#assists.blocked ? "obstacle" : "command");
+    if (this.#assists.asked) this.#lease.moved(source.caller.session, this.#nowMs);
   }
 
   /** Stops whatever moves. A lease that a Move took for itself ends with it. */
   #halt(why: Cause): void {
     if (this.#outputs.moving) this.#autonomy.expectRest();
     this.#outputs.write(ZERO, why.code);
+    this.#assists.rest();
     this.#outputs.endSilentStreams(this.#nowMs);
     this.#lastStop = why;
     this.#newEpoch(why);
@@ -296,6 +327,7 @@ export class SafetyCore {
       cause: this.#block ?? why,
       needsNeutral: gate.isClosed(nowMs),
       output: this.#outputs.twist,
+      ...this.#assists.report,
     };
     this.#emit({ kind: "beacon", to: holder.caller, beacon });
   }

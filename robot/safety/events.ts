@@ -1,6 +1,8 @@
 /** What goes into the safety core, and what it asks for in return. */
 import type { Cause, CauseCode } from "../../protocol/drive/causes.ts";
 import type { Twist } from "../../protocol/drive/twist.ts";
+import type { AssistReport } from "./assists/assists.ts";
+import type { Surroundings } from "./assists/surroundings.ts";
 import type { BaseCondition } from "./base.ts";
 
 /** One open Drive or Move call. */
@@ -27,6 +29,10 @@ export interface Command {
   echoMs: number;
   /** When the frame on the driver's main view was taken. */
   frameCaptureMs?: number;
+  /** The camera that took it. */
+  camera?: string;
+  /** Crawl, also where the obstacle guard would stop. */
+  creep?: boolean;
   action: { twist: Twist } | { stream: string; values: number[] };
 }
 
@@ -98,11 +104,12 @@ export type Event =
   /** `from` is a call's id or an SFU participant, as the transport names it. */
   | { kind: "command"; from: string; command: Command }
   | { kind: "local"; twist: Twist }
+  | { kind: "surroundings"; sensor: string; surroundings: Surroundings; takenMs: number }
   /** `echoMs` is the robot's clock at some time after the reset was asked for. */
   | { kind: "reset"; echoMs: number }
   | { kind: "shutdown" };
 
-export interface Beacon {
+export interface Beacon extends AssistReport {
   generation: bigint;
   epoch: number;
   clockMs: number;
@@ -121,6 +128,8 @@ export type Effect =
   | { kind: "cancel"; cause: CauseCode }
   | { kind: "publish_refused"; cause: Cause }
   | { kind: "latch"; by: string | undefined }
+  /** The driver has begun to creep where the obstacle guard allows less. */
+  | { kind: "crept"; by: Caller }
   | { kind: "granted"; to: Caller; generation: bigint }
   | { kind: "freed"; from: Caller; cause: Cause }
   | { kind: "asked" | "no_longer_asked"; holder: Caller; asker: Caller }

@@ -12,6 +12,10 @@ test("settings that are left out take the documented defaults", () => {
     maxVideoAgeMs: 700,
     stopWithinMs: 1500,
     needsPicture: false,
+    maxReverse: 0.4,
+    fullSpeedDelayMs: 250,
+    braking: 1,
+    reactionMs: 100,
   });
 });
 

@@ -1,6 +1,12 @@
 import { DEFAULT_MAX_VIDEO_AGE_MS } from "../../protocol/drive/picture-age.ts";
+import { type AssistSettings, assistSettings, type GivenAssistSettings } from "./assists/settings.ts";
+import { checkRanges, SettingError } from "./ranges.ts";
 
-export interface DriveSettings {
+export interface DriveSettings extends StopSettings, AssistSettings {}
+
+export type GivenDriveSettings = Partial<StopSettings> & GivenAssistSettings;
+
+interface StopSettings {
   /** The limit on vx and vy, in m/s. 0.8 by default. */
   maxLinear: number;
   /** The limit on wz, in rad/s. 1 by default. */
@@ -34,7 +40,7 @@ const RANGES = {
 } as const;
 
 /** Fills in the defaults. It throws on a value that would switch a rule off, or stop every driver. */
-export function driveSettings(given: Partial<DriveSettings>): DriveSettings {
+export function driveSettings(given: GivenDriveSettings): DriveSettings {
   const settings = {
     maxLinear: given.maxLinear ?? 0.8,
     maxAngular: given.maxAngular ?? 1,
@@ -46,15 +52,11 @@ export function driveSettings(given: Partial<DriveSettings>): DriveSettings {
     stopWithinMs: given.stopWithinMs ?? 1500,
     needsPicture: given.needsPicture ?? false,
   };
-  for (const [name, [least, most]] of Object.entries(RANGES)) {
-    const value = settings[name as keyof typeof RANGES];
-    if (!Number.isFinite(value) || value < least || value > most) {
-      throw new Error(`the drive's ${name} is ${value}: give a number from ${least} to ${most}`);
-    }
-  }
+  checkRanges(settings, RANGES);
   const { watchdogMs, publishHz } = settings;
   if (watchdogMs * publishHz < 2000) {
-    throw new Error(`a watchdog of ${watchdogMs} ms is shorter than two commands at ${publishHz} Hz`);
+    const problem = `a watchdog of ${watchdogMs} ms is shorter than two commands at ${publishHz} Hz`;
+    throw new SettingError(["watchdogMs"], problem, problem);
   }
-  return settings;
+  return { ...settings, ...assistSettings(given, settings.maxLinear) };
 }

@@ -25,14 +25,15 @@ export class Steering {
   validMs = 0;
   /** The newest twist that came, valid or not. */
   arrival = { sequence: 0, atMs: 0 };
-  readonly #blind: boolean;
+  /** The driver has no picture. */
+  readonly blind: boolean;
   /** The last sequence number applied, by stream. The twist's is under undefined. */
   readonly #marks = new Map<string | undefined, number>();
   /** From the newest fresh command. Undefined before the first, and for a driver with no picture. */
   #picture: { captureMs: number; maxAgeMs: number } | undefined;
 
   constructor(blind: boolean) {
-    this.#blind = blind;
+    this.blind = blind;
     this.gate.close();
   }
 
@@ -54,7 +55,7 @@ export class Steering {
     if (command.epoch !== conditions.epoch) return "epoch";
     if (conditions.blocked) return "blocked";
 
-    if (!this.#blind) {
+    if (!this.blind) {
       this.#picture = {
         captureMs: command.frameCaptureMs ?? Number.NaN,
         maxAgeMs: conditions.maxVideoAgeMs,

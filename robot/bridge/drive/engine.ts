@@ -163,6 +163,8 @@ export class Engine {
         this.#context.audit("lease", { name: from.name, session: from.session, action: cause.code });
         return void this.events.emit("lease", { driver: undefined, cause: cause.code });
       }
+      case "crept":
+        return this.#context.audit("creep", { name: effect.by.name, session: effect.by.session });
       case "judged": {
         const { from, sequence, twist, refused } = effect;
         return void this.events.emit("command", { driver: from.name, sequence, twist, refused });

@@ -1,7 +1,7 @@
-import { type DriveSettings, driveSettings } from "../../safety/settings.ts";
+import { type DriveSettings, driveSettings, type GivenDriveSettings } from "../../safety/settings.ts";
 import type { Motors } from "./motors.ts";
 
-export interface DriveOptions extends Partial<DriveSettings>, Pick<Motors, "write" | "lossy"> {
+export interface DriveOptions extends GivenDriveSettings, Pick<Motors, "write" | "lossy"> {
   /** Further command streams, such as a head. The callback gets undefined when one goes quiet. */
   streams?: Record<string, (values: number[] | undefined) => void>;
 }

@@ -13,7 +13,7 @@ import { MotionReport } from "./motion-report.ts";
 import { drivingOf, type TeleopOptions } from "./options.ts";
 import { DrivePackets } from "./packets.ts";
 import { Publishing } from "./publishing.ts";
-import { twistOf } from "./wire.ts";
+import { offeredSettings, twistOf } from "./wire.ts";
 
 export type { TeleopOptions } from "./options.ts";
 
@@ -55,7 +55,9 @@ export function startTeleop(context: BridgeContext, options: TeleopOptions): Tel
   const motionReport = new MotionReport(context.now);
   engine.events.on("output", ({ twist }) => motionReport.output(twist));
   if (motors)
-    context.offer({ drive: create(DriveOfferSchema, { ...settings, streams: Object.keys(streams) }) });
+    context.offer({
+      drive: create(DriveOfferSchema, { ...offeredSettings(settings), streams: Object.keys(streams) }),
+    });
   for (const hub of context.hubs) {
     const packets = new DrivePackets(context, engine, hub);
     hub.link("teleop", createClient(TeleopService, hub.transport).link, (line) => {
