@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 
 export default {
-  mutate: ["robot/safety/*.ts", "protocol/drive/{twist,picture-age}.ts", "!**/*.test.ts"],
+  mutate: ["robot/safety/**/*.ts", "protocol/drive/{twist,picture-age,arc,footprint}.ts", "!**/*.test.ts"],
   ignorePatterns: [
     "**",
     "!package.json",
@@ -15,7 +15,7 @@ export default {
   testRunnerNodeArgs: ["--experimental-vm-modules", "--no-warnings"],
   jest: {
     config: {
-      testMatch: ["**/robot/safety/*.test.ts", "**/protocol/drive/*.test.ts"],
+      testMatch: ["**/robot/safety/**/*.test.ts", "**/protocol/drive/*.test.ts"],
       extensionsToTreatAsEsm: [".ts"],
       transform: { "\\.ts$": ["@swc/jest", { jsc: { target: "esnext" } }] },
     },

@@ -1,4 +1,4 @@
-import { type Cause, cause } from "../../protocol/drive/causes.ts";
+import { type Cause, type CauseCode, cause } from "../../protocol/drive/causes.ts";
 import { BEACON_MS } from "../../protocol/drive/protocol.ts";
 import { clamp, isFiniteTwist, isNeutral, type Twist, ZERO } from "../../protocol/drive/twist.ts";
 import { Assists, type Source } from "./assists/assists.ts";
@@ -271,7 +271,7 @@ export class SafetyCore {
 
   /** The driver keeps the lease and the epoch: their next command is lowered, not refused. */
   #brakeForObstacles(): void {
-    if (this.#assists.mustBrake()) this.#outputs.write(ZERO, "obstacle");
+    if (this.#assists.mustBrake()) this.#brake("obstacle");
   }
 
   #stop(stop: Stop): void {
@@ -285,16 +285,22 @@ export class SafetyCore {
   }
 
   #drive(twist: Twist, source: Source & { caller: Caller }): void {
-    if (!this.#assists.asked && !isNeutral(twist)) this.#autonomy.cancelGoals("taken");
+    if (!this.#outputs.moving && !isNeutral(twist)) this.#autonomy.cancelGoals("taken");
     const lowered = this.#assists.lower(twist, source);
-    this.#outputs.write(lowered, this.#assists.blocked ? "obstacle" : "command");
+    if (this.#assists.blocked) this.#brake("obstacle");
+    else this.#outputs.write(lowered, "command");
     if (this.#assists.asked) this.#lease.moved(source.caller.session, this.#nowMs);
+  }
+
+  /** A zero that nobody asked for. Odometry must show that the base follows it. */
+  #brake(why: CauseCode): void {
+    if (this.#outputs.moving) this.#autonomy.expectRest();
+    this.#outputs.write(ZERO, why);
   }
 
   /** Stops whatever moves. A lease that a Move took for itself ends with it. */
   #halt(why: Cause): void {
-    if (this.#outputs.moving) this.#autonomy.expectRest();
-    this.#outputs.write(ZERO, why.code);
+    this.#brake(why.code);
     this.#assists.rest();
     this.#outputs.endSilentStreams(this.#nowMs);
     this.#lastStop = why;

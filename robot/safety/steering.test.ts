@@ -193,7 +193,7 @@ describe("the driver's picture", () => {
     const robot = sighted();
     const frozen = picture(robot.now);
     robot.wait(700, () => robot.send(FORWARD, frozen));
-    expect(robot.outputs().at(-1)).toBe("0.5 command");
+    expect(robot.take("output").at(-1).twist.vx).toBeCloseTo(0.8 * (250 / 700));
     robot.wait(1);
     expect(robot.outputs()).toEqual(["0 video"]);
     expect(robot.beacon).toMatchObject({ cause: { code: "video" }, needsNeutral: true });
@@ -212,7 +212,7 @@ describe("the driver's picture", () => {
   });
 
   test("may be as old as the owner of a slow camera allows, and no older", () => {
-    const robot = coreOnClock({ maxVideoAgeMs: 3000 });
+    const robot = coreOnClock({ maxVideoAgeMs: 3000, fullSpeedDelayMs: 3000 });
     robot.drive("Ada", { blind: false }, picture(robot.now));
     robot.send(FORWARD, picture(robot.now - 3000));
     robot.send(FORWARD, picture(robot.now - 3001));

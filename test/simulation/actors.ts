@@ -40,6 +40,8 @@ export class Driver {
   #frameMs = 0;
   #frozenUntil = 0;
   #headUntil = 0;
+  #creepUntil = 0;
+  #camera = "front";
   #beacon;
 
   constructor(name, hub, { careless }) {
@@ -62,6 +64,8 @@ export class Driver {
     if (this.#call && world.onceIn(10)) hub.tell({ kind: "hand_back", id: this.#call.id });
     if (world.onceIn(1.5)) this.#wish = anyTwist(world);
     if (world.onceIn(10)) this.#headUntil = world.now + world.between(0, 2000);
+    if (world.onceIn(15)) this.#creepUntil = world.now + world.between(0, 2000);
+    if (world.onceIn(2)) this.#camera = world.pick(["front", "rear"]);
     if (world.onceIn(15)) this.#frozenUntil = world.now + world.between(200, 2000);
     if (world.now > this.#frozenUntil) this.#frameMs = world.now - 80;
     if (world.onceIn(12)) this.#move();
@@ -100,7 +104,15 @@ export class Driver {
     const { name } = this;
     const id = `${name}/${++this.#calls}`;
     this.hub.calls.add(id);
-    return { id, sfu: `sfu ${name}`, session: name, principal: name, name, viewerId: "" };
+    return {
+      id,
+      sfu: `sfu ${name}`,
+      session: name,
+      principal: name,
+      name,
+      viewerId: "",
+      maxSpeed: name === "B" ? 0.3 : undefined,
+    };
   }
 
   #acquire() {
@@ -130,6 +142,8 @@ export class Driver {
         echoMs: clockMs,
         sequence: ++this.#sequence,
         frameCaptureMs,
+        camera: this.#camera,
+        creep: world.now < this.#creepUntil,
         action,
       };
       const truth = { beaconStep: step };

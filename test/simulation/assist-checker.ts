@@ -17,7 +17,10 @@ export function isLowered(output, asked, boost) {
   const limits = [MAX_LINEAR, MAX_LINEAR, MAX_ANGULAR].map((limit) => limit * boost);
   const whole = parts(asked).map((part, axis) => Math.sign(part) * Math.min(Math.abs(part), limits[axis]));
   const factor = Math.hypot(...parts(output)) / Math.hypot(...whole);
-  return factor <= 1 + ROUNDING && parts(output).every((part, axis) => Math.abs(part - factor * whole[axis]) < ROUNDING);
+  return (
+    factor <= 1 + ROUNDING &&
+    parts(output).every((part, axis) => Math.abs(part - factor * whole[axis]) < ROUNDING)
+  );
 }
 
 export class AssistChecker {
@@ -42,8 +45,8 @@ export class AssistChecker {
   /** `caller` is absent for the pad, and `command` for the pad and for a Move. */
   motion(twist, { caller, command, blind }, now) {
     const speed = speedOf(twist);
-    const sinceS = isZero(this.#output) && this.#heldMs === undefined ? 1 / 30 : (now - this.#outputMs) / 1000;
-    const gain = ASSIST_SETTINGS.maxAcceleration * Math.max(sinceS, 1 / 30);
+    const sinceS = isZero(this.#output) ? 1 / 30 : (now - this.#outputMs) / 1000;
+    const gain = ASSIST_SETTINGS.maxAcceleration * sinceS;
     atMost(speed, speedOf(this.#output) + gain, "the base was told to speed up too fast");
     [this.#output, this.#outputMs] = [twist, now];
 
@@ -78,7 +81,6 @@ export class AssistChecker {
       if (kind !== "judged" || refused) continue;
       if (isZero(twist) && steered) ok(isZero(this.#output), "a driver's zero was delayed");
       this.#heldMs = !isZero(twist) && isZero(this.#output) ? now : undefined;
-      if (this.#heldMs) this.#outputMs = now;
     }
   }
 }

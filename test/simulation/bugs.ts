@@ -72,6 +72,43 @@ export const BUGS = {
     inOutputs((output) => ({ ...output, twist: { ...output.twist, wz: output.twist.wz * 1.01 } })),
     /within the limits|without a command/,
   ],
+  "an assist turns a command another way": [
+    inOutputs((output) => ({ ...output, twist: { ...output.twist, vy: output.twist.vy * 0.99 } })),
+    /within the limits/,
+  ],
+  "the acceleration limit delays a zero": [
+    inOutputs((output) =>
+      output.cause === "command" && !Object.values(output.twist).some(Boolean) ? [] : output,
+    ),
+    /zero was delayed/,
+  ],
+  "speed does not follow the delay": [
+    inCommands((_core, now, { frameCaptureMs, echoMs }) => ({
+      frameCaptureMs: now - frameCaptureMs < 600 ? now : frameCaptureMs,
+      echoMs: now - echoMs < 500 ? now : echoMs,
+    })),
+    /driven blind|picture/,
+  ],
+  "any camera will do for reversing": [inCommands(() => ({ camera: "rear" })), /rear camera/],
+  "a key's speed limit is ignored": [
+    {
+      before: (event) =>
+        event.caller ? { ...event, caller: { ...event.caller, maxSpeed: undefined } } : event,
+    },
+    /key allows/,
+  ],
+  "the guard sees no obstacles": [
+    {
+      before: (event) =>
+        event.surroundings ? { ...event, surroundings: { ...event.surroundings, points: [] } } : event,
+    },
+    /stop short/,
+  ],
+  "a late reading counts as new": [
+    { before: (event, _core, now) => (event.surroundings ? { ...event, takenMs: now } : event) },
+    /silent sensor/,
+  ],
+  "creeping is not audited": [withoutEffect(({ kind }) => kind === "crept"), /not audited/],
   "a restart forgets the latch": [
     { disk: (disk) => Object.assign(disk, { latchedBy: undefined }) },
     /while latched/,

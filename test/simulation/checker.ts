@@ -3,20 +3,16 @@
  * went in and what came out, never the core's own state.
  */
 import { ok } from "node:assert";
+import { ASSIST_SETTINGS, AssistChecker, isLowered } from "./assist-checker.ts";
 import { AutonomyChecker } from "./autonomy-checker.ts";
 import { TakeoverChecker } from "./takeover-checker.ts";
 
 const [WATCHDOG_MS, MAX_AGE_MS, LEASE_MS, RESUME_MS, PAD_HOLD_MS] = [300, 500, 3000, 1000, 2000];
 const MAX_VIDEO_AGE_MS = 700;
-export const SETTINGS = { maxLinear: 0.8, maxAngular: 1, boost: 2 };
+export const SETTINGS = { maxLinear: 0.8, maxAngular: 1, boost: 2, ...ASSIST_SETTINGS };
 
 const isZero = ({ vx, vy, wz }) => vx === 0 && vy === 0 && wz === 0;
 const isFinite3 = ({ vx, vy, wz }) => [vx, vy, wz].every(Number.isFinite);
-
-function limited(twist, boost) {
-  const cut = (value, limit) => Math.sign(value) * Math.min(Math.abs(value), limit * boost);
-  return [cut(twist.vx, 0.8), cut(twist.vy, 0.8), cut(twist.wz, 1)].join();
-}
 
 export class Checker {
   #generation = 0n;
@@ -32,6 +28,7 @@ export class Checker {
   restart() {
     const pad = { pushedMs: -Infinity, pushed: false, blocked: true, movedMs: -Infinity };
     this.#run = { heard: new Map(), blind: new Map(), stops: [], head: undefined, stopStep: 0, pad };
+    this.#run.assists = new AssistChecker();
     this.#run.autonomy = new AutonomyChecker();
     this.#run.takeover = new TakeoverChecker();
   }
@@ -44,7 +41,10 @@ export class Checker {
     if (id) run.heard.set(id, now);
     if (event.kind === "acquire") run.blind.set(id, event.blind);
     if (event.kind === "gone") run.heard.delete(event.id);
-    const refused = effects.some(({ kind, to }) => kind === "refused" && to.id === id);
+    // A Move that an obstacle blocks ends in the step in which it began.
+    const refused = effects.some(({ kind, to }) => (kind === "refused" || kind === "ended") && to.id === id);
+    seen.begunMove = event.kind === "move" && !refused ? event : undefined;
+    run.assists.begin(seen, effects);
     if (event.kind === "local") this.#padInput(event.twist, now);
 
     let stopZeros = 0;
@@ -54,17 +54,21 @@ export class Checker {
       if (kind === "freed") run.lease = undefined;
       if (kind === "ended" && effect.to.id === run.move?.caller.id) run.move = undefined;
       if (kind === "latch" && effect.by === undefined) this.#cleared(seen);
+      // A driver who is back in time after a gap has resumed, even if an assist holds the robot still.
+      if (kind === "judged" && !effect.refused && now < run.resumeUntil) run.neutral = true;
       if (kind === "stream") this.#stream(effect, seen);
       if (kind !== "output") continue;
+      if (isZero(twist)) run.assists.zero();
       if (event.kind === "stop" && /stop$/.test(cause) && isZero(twist)) stopZeros++;
       else if (isZero(twist)) this.#zero(cause, seen);
       else this.#motion(effect, seen);
     }
-    if (event.kind === "move" && !refused) this.#moveBegan(seen);
+    if (seen.begunMove) this.#moveBegan(seen);
     if (event.kind === "command") this.#noteNeutral(seen);
     if (event.kind === "stop") this.#stopped(seen, stopZeros, effects);
     if (event.kind === "base") this.#baseChanged(seen);
     this.#mayGoOn(now);
+    run.assists.end(seen, effects, !run.move && run.source !== "pad", run.source === "pad");
     run.takeover.step(event, effects);
     run.autonomy.step(seen, effects, shown, this.#latchedMs !== undefined);
   }
@@ -122,30 +126,36 @@ export class Checker {
     ok(run.source, `a zero (${cause}) went to a robot at rest`);
     if (/watchdog/.test(cause)) ok(now - run.fedMs >= WATCHDOG_MS, "a watchdog fired early");
     run.source = undefined;
-    if (cause !== "command") this.#needNeutral(step, cause === "watchdog" ? run.fedMs + RESUME_MS : 0);
+    if (cause !== "command" && cause !== "obstacle")
+      this.#needNeutral(step, cause === "watchdog" ? run.fedMs + RESUME_MS : 0);
   }
 
   #motion({ twist, cause }, seen) {
     const run = this.#run;
     const { event, now } = seen;
-    const output = limited(twist, Infinity);
     ok(this.#latchedMs === undefined, "motion while latched");
     const source = cause === "local" ? "pad" : run.lease?.generation;
     ok(source, "motion without a lease");
     ok((run.source ?? source) === source, "two sources interleave");
-    const move = event.kind === "move" && limited(event.twist, 1) === output ? event : run.move;
+    const move = seen.begunMove ?? run.move;
     if (cause === "local") {
       ok(
-        event.kind === "local" && limited(event.twist, 2) === output,
+        event.kind === "local" && isLowered(twist, event.twist, 2),
         "not the pad's twist, within the limits",
       );
       ok(!run.pad.blocked, "the pad moved without passing through neutral");
-    } else if (move) ok(limited(move.twist, 1) === output, "not the move's twist, within the limits");
+    } else if (move) ok(isLowered(twist, move.twist, 1), "not the move's twist, within the limits");
     else {
       this.#obeyed("twist", seen);
-      ok(limited(event.command.action.twist, 2) === output, "not the command's twist, within the limits");
+      ok(isLowered(twist, event.command.action.twist, 2), "not the command's twist, within the limits");
       run.neutral = true;
     }
+    const driver = {
+      caller: run.lease?.caller,
+      command: event.command,
+      blind: run.blind.get(run.lease?.caller.id),
+    };
+    run.assists.motion(twist, cause === "local" ? {} : move ? { caller: move.caller } : driver, now);
     Object.assign(run, { source, fedMs: now });
   }
 

@@ -6,6 +6,7 @@ import { driveSettings } from "../../robot/safety/settings.ts";
 import { Driver, Hub, LocalPad } from "./actors.ts";
 import { Body, Publisher } from "./autonomy-actors.ts";
 import { Checker, SETTINGS } from "./checker.ts";
+import { Lidar } from "./lidar.ts";
 import { World } from "./network.ts";
 
 const settings = driveSettings(SETTINGS);
@@ -80,6 +81,8 @@ class Robot {
     this.#alarm = shown.alarm?.code;
     for (const effect of effects) {
       if (effect.kind === "output") this.#toMotors(this.#guard.pass(effect, now, now), "output");
+      if (effect.kind === "beacon" && effect.beacon.limit)
+        this.#count(`assist ${effect.beacon.limit.assist}`);
       if (effect.kind === "latch") this.#disk.latchedBy = effect.by;
       if (effect.kind === "judged" && effect.refused) this.#count(`dropped ${effect.refused}`);
       if (effect.kind === "refused") this.#count(`refused ${effect.cause.code}`);
@@ -116,6 +119,7 @@ export function simulate(seed, steps, bug = {}) {
     ...robot.drivers.values(),
     ...publishers,
     new LocalPad(world, robot),
+    new Lidar(world, robot),
     robot.body,
     robot,
   ];

@@ -16,6 +16,10 @@ test("a million steps under bad networks, freezes and restarts break no rule, an
     ...["taken", "session_ended"].map((why) => `cancel ${why}`),
     ...["needs_silence", "held", "local", "emergency_stop"].map((why) => `unpublished ${why}`),
     ...["not_stopped", "stop_unseen"].map((what) => `alarm ${what}`),
+    ..."key reverse rear_view looking_back delay acceleration obstacle sensor_silent creep"
+      .split(" ")
+      .map((name) => `assist ${name}`),
+    "output obstacle",
     "output base_away",
     "guard watchdog",
     "guard bridge_ended",

@@ -12,6 +12,8 @@ import type { Surroundings } from "./surroundings.ts";
 
 /** Creeping is audited again after a pause of this length. */
 const CREEP_PAUSE_MS = 5000;
+/** A gamepad on the robot may repeat its twist this seldom, whatever `publishHz` is. */
+const MAX_RAMP_S = 0.1;
 
 /** Who asks for a twist. */
 export type Source =
@@ -101,11 +103,10 @@ export class Assists {
       this.rest();
       return twist;
     }
-    const sinceS = this.#request ? (this.#nowMs - this.#request.atMs) / 1000 : 1 / this.#settings.publishHz;
     const limit = lowest([
       ...this.#speedLimits(twist, source),
       this.#guardLimit(twist, source),
-      accelerationLimit(twist, this.#output, sinceS, this.#settings),
+      accelerationLimit(twist, this.#output, this.#rampS, this.#settings),
     ]);
     this.#request = { source, limit, atMs: this.#nowMs };
     return limit ? scaled(twist, limit.scale) : twist;
@@ -122,6 +123,13 @@ export class Assists {
     if (limit?.scale !== 0) return false;
     request.limit = limit;
     return true;
+  }
+
+  /** The time over which this output may gain speed. The first gets one period, and a gap saves up no jump. */
+  get #rampS(): number {
+    const periodS = 1 / this.#settings.publishHz;
+    if (!this.#request || isNeutral(this.#output)) return periodS;
+    return Math.min((this.#nowMs - this.#request.atMs) / 1000, Math.max(periodS, MAX_RAMP_S));
   }
 
   /** Whoever holds the local gamepad sees the robot itself, so these are not for them. */
