@@ -1,7 +1,7 @@
 /** What goes into the safety core, and what it asks for in return. */
 import type { Cause, CauseCode } from "../../protocol/drive/causes.ts";
 import type { Twist } from "../../protocol/drive/twist.ts";
-import type { AssistReport } from "./assists/assists.ts";
+import type { AssistReport } from "./assists/limit.ts";
 import type { Surroundings } from "./assists/surroundings.ts";
 import type { BaseCondition } from "./base.ts";
 

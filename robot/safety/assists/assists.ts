@@ -1,11 +1,11 @@
-import { type Point, type Pose, stoppingDistance } from "../../../protocol/drive/arc.ts";
-import { ASSIST_WORDS, type AssistName } from "../../../protocol/drive/assists.ts";
+import { stoppingDistance } from "../../../protocol/drive/arc.ts";
+import { ASSIST_WORDS } from "../../../protocol/drive/assists.ts";
 import { footprintOf } from "../../../protocol/drive/footprint.ts";
 import { isNeutral, type Twist, ZERO } from "../../../protocol/drive/twist.ts";
 import type { Caller, Command, Emit } from "../events.ts";
 import type { DriveSettings } from "../settings.ts";
 import { DeadReckoning } from "./dead-reckoning.ts";
-import { type Limit, linearSpeed, lowest, scaled } from "./limit.ts";
+import { type AssistReport, type Limit, linearSpeed, lowest, scaled } from "./limit.ts";
 import { ObstacleGuard } from "./obstacle-guard.ts";
 import { accelerationLimit, DelayLimit, fixedLimits } from "./speed-limits.ts";
 import type { Surroundings } from "./surroundings.ts";
@@ -20,15 +20,6 @@ export type Source =
   | { kind: "local" }
   | { kind: "move"; caller: Caller }
   | { kind: "driver"; caller: Caller; command: Command; blind: boolean };
-
-/** What a beacon tells the driver of the assists. */
-export interface AssistReport {
-  /** Absent while the output is the whole command. */
-  limit?: { assist: AssistName; message: string; scale: number; obstacle?: Point };
-  stoppingM: number;
-  velocity: Twist;
-  pose: Pose;
-}
 
 /** Lowers twists. Every result is the twist times a factor from 0 to 1, and a zero passes untouched. */
 export class Assists {

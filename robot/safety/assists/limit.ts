@@ -1,4 +1,4 @@
-import type { Point } from "../../../protocol/drive/arc.ts";
+import type { Point, Pose } from "../../../protocol/drive/arc.ts";
 import type { AssistName } from "../../../protocol/drive/assists.ts";
 import type { Twist } from "../../../protocol/drive/twist.ts";
 
@@ -9,6 +9,15 @@ export interface Limit {
   scale: number;
   /** What is in the way, in the robot's frame. */
   obstacle?: Point;
+}
+
+/** What a beacon tells the driver of the assists. */
+export interface AssistReport {
+  /** Absent while the output is the whole command. */
+  limit?: Limit & { message: string };
+  stoppingM: number;
+  velocity: Twist;
+  pose: Pose;
 }
 
 /** The limit that lowers the command most, if any lowers it. Of equal ones it is the first. */
