@@ -3,11 +3,14 @@ import { robotIdProblem } from "../protocol/rpc/headers.ts";
 import type { Motors } from "../robot/bridge/drive/motors.ts";
 import { startOwnHub } from "../robot/bridge/link/own-hub.ts";
 import { GuardedMotors } from "../robot/daemon/guarded-motors.ts";
+import type { GuardedStreams } from "../robot/daemon/guarded-streams.ts";
+import type { ToWorker } from "../robot/daemon/messages.ts";
 import { Supervisor } from "../robot/daemon/supervisor.ts";
 import { lockDaemon } from "../robot/robot-lock.ts";
 import { driveSettings, type GivenDriveSettings } from "../robot/safety/settings.ts";
 import { createLog, type Log } from "../util/log.ts";
 import { unblockStandardStreams } from "../util/standard-streams.ts";
+import { type DaemonStreams, guardStreams } from "./daemon-streams.ts";
 import { hubsOf, type RobotFlags } from "./flags.ts";
 import { joinedRobots, readJoinedHub } from "./joined-hub.ts";
 import { browserUrl, printEvent, printReady, stopRequested } from "./output.ts";
@@ -26,7 +29,10 @@ export interface DaemonOptions {
   drive?: GivenDriveSettings & {
     /** Opens the motors here. Without it, each output is echoed to the working process. */
     open?(context: MotorContext): Promise<Motors>;
+    /** The robot has only streams. */
+    noBase?: boolean;
   };
+  streams?: DaemonStreams;
 }
 
 export interface MotorContext {
@@ -73,22 +79,42 @@ export async function runDaemon(flags: RobotFlags, options: DaemonOptions): Prom
   const ownHub = serve && (await startOwnHub({ ...serve, robot: id, state }, log));
   stack.defer(() => ownHub?.close());
   let motors: GuardedMotors | undefined;
-  if (drive) {
+  const noBase = options.drive?.noBase;
+  if (drive && !noBase) {
     const context = { log, signal: life.signal, watchdogMs: drive.watchdogMs, warn };
     const output: Motors = (await options.drive?.open?.(context)) ?? {
       write: (twist, cause) => supervisor?.send({ kind: "echo", output: { twist, cause } }),
     };
     motors = new GuardedMotors(flags.json ? printing(output) : output, drive, log, warn);
   }
-  let motorsClosed: Promise<void> | undefined;
-  const closeMotors = (): Promise<void> | undefined => (motorsClosed ??= motors?.close());
+  let streams: GuardedStreams | undefined;
+  let motorsClosed: Promise<unknown> | undefined;
+  const closeMotors = async (): Promise<void> => {
+    motorsClosed ??= Promise.all([motors?.close(), streams?.close()]);
+    await motorsClosed;
+  };
   stack.defer(closeMotors);
+  /** What the streams' outputs say before there is a supervisor to pass it on. */
+  const early: ToWorker[] = [];
+  if (drive && options.streams) {
+    const send = (message: ToWorker): void =>
+      supervisor ? supervisor.send(message) : void early.push(message);
+    const context = { log, signal: life.signal, watchdogMs: drive.watchdogMs, json: flags.json, send };
+    streams = await guardStreams(options.streams, context);
+  }
 
   const hubs = [
     ...(ownHub ? [{ url: ownHub.url, key: ownHub.key, authority: ownHub.authority, own: true }] : []),
     ...remote,
   ];
-  const order = { config, placement: { state, hubs, wait }, record, drive };
+  const order = {
+    config,
+    placement: { state, hubs, wait },
+    record,
+    drive,
+    noBase,
+    streams: options.streams?.settings,
+  };
   const onReady = ({ url, pin }: { url: string; pin: string }): void => {
     printReady(
       flags,
@@ -97,12 +123,16 @@ export async function runDaemon(flags: RobotFlags, options: DaemonOptions): Prom
     );
     if (ownHub && flags.open && !flags.json) void openBrowser(browserUrl(flags, url), log);
   };
-  supervisor = new Supervisor({ entry, order, log, motors, onReady });
+  supervisor = new Supervisor({ entry, order, log, motors, streams, onReady });
+  for (const message of early) supervisor.send(message);
   warn(base.warning, base.away);
-  process.once("exit", () => motors?.halt("shutdown"));
+  process.once("exit", () => {
+    motors?.halt("shutdown");
+    streams?.halt("shutdown");
+  });
   void stop.then(() => {
     // Its failure is reported when the stack closes.
-    closeMotors()?.catch(() => {});
+    closeMotors().catch(() => {});
     supervisor.close();
   });
   await supervisor.run();

@@ -1,14 +1,16 @@
 import { extname, join } from "node:path";
 import { type Command, InvalidArgumentError } from "commander";
+import type { ArmConfig } from "../../robot/sim/arm/simulator.ts";
 import type { SimulatorConfig } from "../../robot/sim/simulator.ts";
 import { addRobotFlags, flag, type RobotFlags } from "../flags.ts";
 
 type DemoFlags = RobotFlags &
-  Pick<SimulatorConfig, "id" | "map" | "camera" | "picture"> & { robots?: number };
+  Pick<SimulatorConfig, "id" | "map" | "camera" | "picture"> & { robots?: number; robot: "rover" | "arm" };
 
 const DEFAULT_PICTURE = "960x540@30";
 /** One process draws every view of a fleet. */
 const FLEET_PICTURE = "640x360@15";
+const ARM_PICTURE = "640x480@30";
 const MAX_ROBOTS = 100;
 
 function parseRobots(text: string): number {
@@ -30,6 +32,7 @@ export function addDemoCommand(program: Command): void {
   const command = program
     .command("demo")
     .description("run a hub and a simulated robot, or a fleet of them")
+    .addOption(flag("--robot <kind>", "what to simulate").choices(["rover", "arm"]).default("rover"))
     .addOption(flag("--id <name>", "the robot's id; in a fleet, what each id starts with").default("sim"))
     .addOption(
       flag("--robots <n>", "run a fleet, in which things go wrong")
@@ -47,9 +50,11 @@ export function addDemoCommand(program: Command): void {
     );
   addRobotFlags(command).action(async (flags: DemoFlags) => {
     const { id, map, camera, picture, robots } = flags;
+    const isDefault = (name: string): boolean => command.getOptionValueSource(name) === "default";
+    if (flags.robot === "arm")
+      return runArm(flags, isDefault("picture") ? parsePicture(ARM_PICTURE) : picture);
     if (robots !== undefined) {
       const { FLEET_FOLDER, runDemoFleet } = await import("../demo-fleet.ts");
-      const isDefault = (name: string): boolean => command.getOptionValueSource(name) === "default";
       // The fleet's admin key and its robots must not end up on a real robot's hub.
       const state = isDefault("state") ? join(flags.state, FLEET_FOLDER) : flags.state;
       const view = isDefault("picture") ? parsePicture(FLEET_PICTURE) : picture;
@@ -63,5 +68,20 @@ export function addDemoCommand(program: Command): void {
       config: { ...robot, map, camera, picture } satisfies SimulatorConfig,
       drive: { boost: 2 },
     });
+  });
+}
+
+async function runArm(flags: DemoFlags, picture: ArmConfig["picture"]): Promise<void> {
+  const roverFlag = (["robots", "map", "camera"] as const).find((name) => flags[name] !== undefined);
+  if (roverFlag) throw new Error(`--${roverFlag} is for the rover, not for --robot arm`);
+  const { runDaemon } = await import("../daemon.ts");
+  const { ARM_STREAMS } = await import("../../robot/sim/arm/streams.ts");
+  const robot = { id: flags.id, pin: "everywhere" } as const;
+  await runDaemon(flags, {
+    ...robot,
+    entry: new URL(`../../robot/sim/arm/main${extname(import.meta.url)}`, import.meta.url),
+    config: { ...robot, picture } satisfies ArmConfig,
+    drive: { noBase: true },
+    streams: { settings: ARM_STREAMS },
   });
 }

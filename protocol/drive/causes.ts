@@ -12,6 +12,11 @@ const WORDS = {
   base_away: () => "The robot's base is not taking commands.",
   bridge_ended: () => "The bridge on the robot was restarted.",
   base_returned: () => "The robot's base is back. Let go of the controls, then press again.",
+  no_joint_states: (joint: string) =>
+    `The robot does not know where the joint "${joint}" is: its joint states are missing or stale.`,
+  stream_away: (name: string) => `The controller of "${name}" is not taking commands.`,
+  stream_conflict: (names: string) => `${names} move the same joints. Let go of one before using the other.`,
+  stream_length: (name: string) => `A command for "${name}" must have one value for each of its axes.`,
   not_stopped: () => "The robot is still moving after a stop. Use its hardware emergency stop.",
   stop_unseen: () => "The robot was not seen to stop: its odometry went silent while it moved.",
 

@@ -1,4 +1,5 @@
 import type { Log } from "../../util/log.ts";
+import type { StreamPort } from "../bridge/drive/streams.ts";
 import type { CameraOptions, GraphRules, Inspect, Motors, Robot, Twist } from "../index.ts";
 
 /** What a robot file says of one channel, apart from its address. Unset fields are the adapter's to choose. */
@@ -54,3 +55,8 @@ export type OpenMotors = (
   address: string,
   context: AdapterContext & { watchdogMs: number; warn(warning: string, away?: boolean): void },
 ) => Promise<Motors>;
+
+/** Opens the outputs of streams, by their names, in the supervising process. `away` says that nothing reaches a controller. */
+export type OpenStreams = (
+  context: AdapterContext & { watchdogMs: number; warn(name: string, warning: string, away: boolean): void },
+) => Promise<Record<string, StreamPort>>;

@@ -1,7 +1,9 @@
 /** What the supervising process and its working process say to each other, over Node's IPC channel. */
 import type { Placement } from "../bridge/options.ts";
+import type { StreamOutput } from "../safety/events.ts";
 import type { Output } from "../safety/guard.ts";
 import type { DriveSettings } from "../safety/settings.ts";
+import type { StreamSettings } from "../safety/stream-settings.ts";
 
 export const ALIVE_MS = 500;
 
@@ -11,6 +13,9 @@ export interface WorkerOptions {
   placement: Omit<Placement, "log">;
   record: { folder: string; channels?: string[]; maxMb?: number } | undefined;
   drive: DriveSettings | undefined;
+  /** The streams that have axes, which the supervisor guards. */
+  streams?: Record<string, StreamSettings>;
+  noBase?: boolean;
   /** The zero velocity that the supervisor sent in place of the last working process, for the black box. */
   missed?: Output;
   /** Whether the last working process had a goal under way. */
@@ -29,12 +34,16 @@ export type ToWorker =
   /** The motors have had the zero velocity that was sent at that time. */
   | { kind: "resting"; sentMs: number }
   | ({ kind: "warning" } & BaseWarning)
+  | { kind: "stream_echo"; output: StreamOutput }
+  | { kind: "stream_resting"; name: string; sentMs: number }
+  | ({ kind: "stream_warning"; name: string } & BaseWarning)
   | { kind: "close" };
 
 export type FromWorker =
   | { kind: "listening" }
   | { kind: "alive" }
   | { kind: "output"; output: Output; sentMs: number }
+  | { kind: "stream"; output: StreamOutput; sentMs: number }
   | { kind: "goal"; underWay: boolean }
   | { kind: "ready"; url: string; pin: string }
   /** The bridge is over, and starting it again would not help. */

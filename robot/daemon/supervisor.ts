@@ -4,6 +4,7 @@ import { after, every, within } from "../../util/async/lifetime.ts";
 import { retry } from "../../util/async/retry.ts";
 import type { Log } from "../../util/log.ts";
 import type { GuardedMotors } from "./guarded-motors.ts";
+import type { GuardedStreams } from "./guarded-streams.ts";
 import {
   ALIVE_MS,
   type BaseWarning,
@@ -23,6 +24,7 @@ export interface SupervisorOptions {
   order: WorkerOptions;
   log: Log;
   motors: GuardedMotors | undefined;
+  streams?: GuardedStreams;
   onReady(ready: { url: string; pin: string }): void;
 }
 
@@ -32,6 +34,7 @@ export class Supervisor {
   readonly #life = new AbortController();
   #child: ChildProcess | undefined;
   #warning: BaseWarning = { warning: "", away: false };
+  readonly #streamWarnings = new Map<string, ToWorker>();
   #everReady = false;
   #restartMs = RESTART_MS.least;
   #error: string | undefined;
@@ -60,6 +63,7 @@ export class Supervisor {
 
   send(message: ToWorker): void {
     if (message.kind === "warning") this.#warning = message;
+    if (message.kind === "stream_warning") this.#streamWarnings.set(message.name, message);
     // A process that has just died is dealt with on its exit.
     this.#child?.send(message, () => {});
   }
@@ -70,7 +74,7 @@ export class Supervisor {
   }
 
   async #runOnce(): Promise<string> {
-    const { entry, order, motors, log } = this.#options;
+    const { entry, order, motors, streams, log } = this.#options;
     // Its own process group keeps Ctrl-C from it until the motors have stopped, and lets its children be ended too.
     const child = fork(entry, { execArgv: [], detached: true, stdio: ["ignore", 2, 2, "ipc"] });
     const running = new AbortController();
@@ -86,7 +90,8 @@ export class Supervisor {
     });
     every(ALIVE_MS, running.signal, () => {
       quietMs += ALIVE_MS;
-      if (quietMs <= FROZEN_MS[motors?.ownZero ? "moving" : ready ? "resting" : "starting"]) return;
+      const leftMoving = motors?.ownZero || streams?.intervened;
+      if (quietMs <= FROZEN_MS[leftMoving ? "moving" : ready ? "resting" : "starting"]) return;
       kill();
       log.error("the bridge's process is frozen");
     });
@@ -94,14 +99,18 @@ export class Supervisor {
     closing.addEventListener("abort", () => after(CLOSE_TIMEOUT_MS, running.signal, kill));
 
     // "close" comes after the last message. The motors do not wait for it.
-    child.once("disconnect", () => motors?.halt("bridge_ended"));
+    const halt = (): void => {
+      motors?.halt("bridge_ended");
+      streams?.halt("bridge_ended");
+    };
+    child.once("disconnect", halt);
     const end = await new Promise<string>((resolve) => {
       child.once("close", (code, signal) => resolve(signal ?? `exit code ${code}`));
       child.on("error", (error) => resolve(error.message));
     });
     running.abort();
     this.#child = undefined;
-    motors?.halt("bridge_ended");
+    halt();
     order.missed = motors?.ownZero;
     if (motors) motors.ownZero = undefined;
     killGroup(child);
@@ -109,18 +118,25 @@ export class Supervisor {
   }
 
   #receive(message: FromWorker): void {
-    const { order, motors, onReady } = this.#options;
+    const { order, motors, streams, onReady } = this.#options;
     switch (message.kind) {
       case "listening":
         if (this.#life.signal.aborted) return this.send({ kind: "close" });
         // The hub has answered once, so a restarted process waits for it instead of giving up.
         order.placement.wait ||= this.#everReady;
         this.send({ kind: "order", order });
+        for (const warning of this.#streamWarnings.values()) this.send(warning);
         return this.send({ kind: "warning", ...this.#warning });
       case "output":
         motors?.pass(message.output, message.sentMs);
         if (isNeutral(message.output.twist)) this.send({ kind: "resting", sentMs: message.sentMs });
         return;
+      case "stream": {
+        const { output, sentMs } = message;
+        streams?.pass(output, sentMs);
+        if (output.cause !== "command") this.send({ kind: "stream_resting", name: output.name, sentMs });
+        return;
+      }
       case "goal":
         order.hadGoal = message.underWay;
         return;

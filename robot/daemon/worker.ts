@@ -16,6 +16,7 @@ import {
   type ToWorker,
   type WorkerOptions,
 } from "./messages.ts";
+import { type StreamHooks, WorkerStreams } from "./worker-streams.ts";
 
 const ORPHAN_EXIT_MS = 3000;
 
@@ -33,6 +34,7 @@ export interface Worker<Config> {
   onOutput(listener: Motors["write"]): void;
   /** How to open the motors from here. It is used for one zero, if the supervisor dies while the robot moves. */
   spareMotors(open: () => Promise<Motors>): void;
+  streams: StreamHooks;
   /** After a stop, resolves once the supervisor has given the motors zero velocity. */
   zeroWritten(): Promise<void>;
   /** Runs after the bridge has closed, last first. */
@@ -62,6 +64,8 @@ export async function runWorker<Config>(start: (worker: Worker<Config>) => Promi
   /** When motion was last sent, until the supervisor says that it has written a later zero. */
   let movedMs: number | undefined;
   let rescued: Promise<void> | undefined;
+  let streamsRescued: Promise<void> | undefined;
+  const streams = new WorkerStreams((message) => void sendToSupervisor(message));
 
   const write: Motors["write"] = (twist, cause) => {
     const sentMs = monotonicMs();
@@ -82,12 +86,16 @@ export async function runWorker<Config>(start: (worker: Worker<Config>) => Promi
     if (message.kind === "resting" && message.sentMs > (movedMs ?? 0)) movedMs = undefined;
     if (message.kind === "resting") restingMs.set(message.sentMs);
     if (message.kind === "warning" && (message.warning || warning.get())) warning.set(message);
+    streams.receive(message);
     if (message.kind === "close") closing.resolve();
   });
   process.on("SIGTERM", () => closing.resolve());
   process.once("disconnect", () => {
     if (movedMs !== undefined)
       rescued = rescue().catch((error) => log.error(`no last zero was sent: ${reasonOf(error)}`));
+    streamsRescued = streams
+      .rescue(log)
+      .catch((error) => log.error(`no stream was stopped: ${reasonOf(error)}`));
     closing.resolve();
     setTimeout(exit, ORPHAN_EXIT_MS);
   });
@@ -96,10 +104,16 @@ export async function runWorker<Config>(start: (worker: Worker<Config>) => Promi
 
   const work = async (): Promise<void> => {
     const { config, placement, record, drive, missed, hadGoal } = await ordered.promise;
+    const { noBase, streams: streamSettings = {} } = await ordered.promise;
     const robot = await start({
       config: config as Config,
       placement: { ...placement, log },
-      drive: drive && { ...drive, write },
+      drive: drive && {
+        ...drive,
+        write: noBase ? undefined : write,
+        streams: streams.options(streamSettings),
+      },
+      streams,
       log,
       signal: life.signal,
       onOutput(listener) {
@@ -130,6 +144,7 @@ export async function runWorker<Config>(start: (worker: Worker<Config>) => Promi
       robot.drive.warn(base.warning);
       robot.drive.setBaseAway(base.away);
     });
+    streams.passWarningsTo(robot.drive, life.signal);
     robot.ready
       .then(() => sendToSupervisor({ kind: "ready", url: robot.url, pin: robot.pin }))
       .catch(() => {});
@@ -142,7 +157,7 @@ export async function runWorker<Config>(start: (worker: Worker<Config>) => Promi
   const last = await Promise.race([over, closing.promise]);
   if (last) await sendToSupervisor(last);
   await cleanup.disposeAsync().catch((error) => log.error(`could not close in order: ${reasonOf(error)}`));
-  await rescued;
+  await Promise.all([rescued, streamsRescued]);
   await flushStandardStreams();
   return exit();
 }

@@ -1,5 +1,6 @@
 import { type Cause, type CauseCode, cause } from "../../protocol/drive/causes.ts";
 import { BEACON_MS } from "../../protocol/drive/protocol.ts";
+import type { StreamSpec } from "../../protocol/drive/streams.ts";
 import { clamp, isFiniteTwist, isNeutral, type Twist, ZERO } from "../../protocol/drive/twist.ts";
 import { Assists, type Source } from "./assists/assists.ts";
 import { Autonomy } from "./autonomy.ts";
@@ -7,6 +8,7 @@ import { Base, type BaseCondition } from "./base.ts";
 import type { Caller, Command, Effect, Emit, Event, Move, Publish, SafetyState, Stop } from "./events.ts";
 import { Latch } from "./latch.ts";
 import { Lease } from "./lease.ts";
+import { LimitedStreams } from "./limited-streams.ts";
 import { LocalGamepad } from "./local-gamepad.ts";
 import { Outputs } from "./outputs.ts";
 import type { DriveSettings } from "./settings.ts";
@@ -16,6 +18,8 @@ export interface CoreOptions {
   settings: DriveSettings;
   /** The names of the further command streams. */
   streams: readonly string[];
+  /** Those of them that have axes and limits. */
+  streamSpecs?: readonly StreamSpec[];
   /** Above every generation of an earlier run. */
   generation: bigint;
   latchedBy: string | undefined;
@@ -28,6 +32,7 @@ export class SafetyCore {
   readonly #outputs = new Outputs(this.#emit);
   readonly #settings: DriveSettings;
   readonly #streams: readonly string[];
+  readonly #limited: LimitedStreams;
   readonly #lease: Lease;
   readonly #latch: Latch;
   readonly #gamepad: LocalGamepad;
@@ -40,9 +45,10 @@ export class SafetyCore {
   #epoch = 0;
   #nowMs = 0;
 
-  constructor({ settings, streams, generation, latchedBy }: CoreOptions) {
+  constructor({ settings, streams, streamSpecs = [], generation, latchedBy }: CoreOptions) {
     this.#settings = settings;
     this.#streams = streams;
+    this.#limited = new LimitedStreams(streamSpecs, settings.watchdogMs, this.#emit);
     this.#latch = new Latch(latchedBy, this.#emit);
     this.#gamepad = new LocalGamepad(settings.watchdogMs);
     this.#moveRules = new MoveRules(settings);
@@ -89,7 +95,7 @@ export class SafetyCore {
 
   /** Whether the holder's commands move anything now. */
   get #driverMovesAnything(): boolean {
-    return this.#outputs.streaming || this.#driverMovesBase;
+    return this.#outputs.streaming || this.#limited.running || this.#driverMovesBase;
   }
 
   /** Whether the holder's commands move the base now, or would but for an assist. */
@@ -122,6 +128,7 @@ export class SafetyCore {
     const over = this.#move?.end(nowMs);
     if (over) this.#halt(over);
     this.#outputs.endSilentStreams(nowMs - watchdogMs);
+    this.#haltFor(this.#limited.advance(nowMs));
     const steering = this.#lease.holder?.steering;
     // Stryker disable next-line ConditionalExpression: with no steering nothing rolls or streams, so it only narrows the type.
     if (!steering) return;
@@ -156,6 +163,9 @@ export class SafetyCore {
         return this.#publish(event);
       case "base":
         return this.#baseChanged(event.condition);
+      case "joints":
+      case "stream_away":
+        return this.#haltFor(this.#limited.handle(event, nowMs));
       case "local":
         return this.#local(event.twist);
       case "surroundings":
@@ -194,6 +204,7 @@ export class SafetyCore {
     };
     const refused = holder.steering.judge(command, circumstances, this.#nowMs);
     const { action, sequence } = command;
+    if (!refused) this.#limited.heard(this.#nowMs);
     if (refused === "video" && this.#driverMovesAnything) this.#halt(cause("video"));
     if ("twist" in action) {
       // The neutral commands that a driver repeats at rest leave its own Move alone.
@@ -209,7 +220,9 @@ export class SafetyCore {
       }
       this.#emit({ kind: "judged", from: holder.caller, sequence, twist: action.twist, refused });
     } else if (!refused) {
-      this.#outputs.stream(action.stream, action.values, this.#nowMs);
+      const { stream, values } = action;
+      if (this.#limited.has(stream)) this.#haltFor(this.#limited.command(stream, values, this.#nowMs));
+      else this.#outputs.stream(stream, values, this.#nowMs);
       this.#lease.moved(holder.caller.session, this.#nowMs);
     }
   }
@@ -298,11 +311,16 @@ export class SafetyCore {
     this.#outputs.write(ZERO, why);
   }
 
+  #haltFor(why: Cause | undefined): void {
+    if (why) this.#halt(why);
+  }
+
   /** Stops whatever moves. A lease that a Move took for itself ends with it. */
   #halt(why: Cause): void {
     this.#brake(why.code);
     this.#assists.rest();
     this.#outputs.endSilentStreams(this.#nowMs);
+    this.#limited.halt(why, this.#nowMs);
     this.#lastStop = why;
     this.#newEpoch(why);
     this.#endMove(why);
@@ -330,9 +348,10 @@ export class SafetyCore {
       clockMs: nowMs,
       lastSequence: arrival.sequence,
       heldMs: nowMs - arrival.atMs,
-      cause: this.#block ?? why,
+      cause: this.#block ?? why ?? this.#limited.refusal(nowMs),
       needsNeutral: gate.isClosed(nowMs),
       output: this.#outputs.twist,
+      streams: this.#limited.status(nowMs),
       ...this.#assists.report,
     };
     this.#emit({ kind: "beacon", to: holder.caller, beacon });

@@ -88,6 +88,24 @@ export type AutonomyEvent =
   | { kind: "navigating"; active: boolean }
   | { kind: "odometry"; twist: Twist };
 
+export type StreamEvent =
+  /** Measured positions, by the joint's name. */
+  | { kind: "joints"; positions: Readonly<Record<string, number>> }
+  /** Whether nothing reaches the stream's controller. */
+  | { kind: "stream_away"; name: string; away: boolean };
+
+/** `cause` is "command" for what a driver asked. Otherwise the values are what the stream's stop sends. */
+export interface StreamOutput {
+  name: string;
+  values: number[];
+  cause: string;
+}
+
+export interface StreamStatus {
+  output: number[];
+  measured: number[];
+}
+
 export type Event =
   | { kind: "tick" }
   | Acquire
@@ -95,6 +113,7 @@ export type Event =
   | Stop
   | Publish
   | AutonomyEvent
+  | StreamEvent
   | { kind: "base"; condition: BaseCondition }
   /** With `echoMs`, it shows only that the call was alive at that time. */
   | { kind: "heartbeat"; id: string; echoMs?: number }
@@ -118,12 +137,15 @@ export interface Beacon extends AssistReport {
   cause: Cause | undefined;
   needsNeutral: boolean;
   output: Twist;
+  streams: StreamStatus[];
 }
 
 export type Effect =
   | { kind: "output"; twist: Twist; cause: string }
   /** Without values, the stream has gone quiet. */
   | { kind: "stream"; name: string; values?: number[] }
+  /** For a stream that has axes, beside its `stream` effect. */
+  | ({ kind: "stream_output" } & StreamOutput)
   /** Cancel every goal that the robot has. */
   | { kind: "cancel"; cause: CauseCode }
   | { kind: "publish_refused"; cause: Cause }

@@ -5,8 +5,9 @@ import { SafetyCore } from "../../safety/core.ts";
 import type { Effect, Event, SafetyState } from "../../safety/events.ts";
 import type { BridgeContext } from "../context.ts";
 import { MotorWriter } from "./motors.ts";
-import type { Driving, TeleopOptions } from "./options.ts";
+import type { Driving, StreamOptions, TeleopOptions } from "./options.ts";
 import { beginRun, LatchFile } from "./stored.ts";
+import { StreamWriter } from "./streams.ts";
 import { stateOf } from "./wire.ts";
 
 /** How late the watchdog can be on an idle event loop. Nothing ticks while time alone changes nothing. */
@@ -39,7 +40,8 @@ export class Engine {
   readonly #core: SafetyCore;
   readonly #latchFile: LatchFile;
   readonly #writer: MotorWriter | undefined;
-  readonly #warnings = { base: "", writer: "", latch: "", recorder: "" };
+  readonly #streamWriters = new Map<string, StreamWriter>();
+  readonly #warnings: Record<string, string> = { base: "", writer: "", latch: "", recorder: "" };
   /** A callback may call back in, so effects wait their turn. */
   readonly #pending: Effect[] = [];
   #shown: { state: SafetyState; warning: string } | undefined;
@@ -50,14 +52,18 @@ export class Engine {
 
   constructor(context: BridgeContext, options: TeleopOptions, driving: Driving) {
     const { folder, log, signal } = context;
-    const { motors, settings, streams } = driving;
+    const { motors, settings, streams, streamSpecs } = driving;
     this.driving = driving;
     this.#context = context;
     this.#options = options;
     this.#writer = motors && new MotorWriter(motors, log, (warning) => this.warn("writer", warning));
+    for (const { name } of streamSpecs) {
+      const warn = (warning: string): void => this.warn(`writer of ${name}`, warning);
+      this.#streamWriters.set(name, new StreamWriter(name, streams[name] as StreamOptions, log, warn));
+    }
     this.#latchFile = new LatchFile({ folder, log, signal, warn: (warning) => this.warn("latch", warning) });
     const stored = { generation: beginRun(folder, log), latchedBy: this.#latchFile.by };
-    this.#core = new SafetyCore({ settings, streams: Object.keys(streams), ...stored });
+    this.#core = new SafetyCore({ settings, streams: Object.keys(streams), streamSpecs, ...stored });
     this.#show();
   }
 
@@ -108,7 +114,10 @@ export class Engine {
     return this.#latchFile.flush();
   }
 
-  warn(about: "base" | "writer" | "latch" | "recorder", warning: string): void {
+  warn(
+    about: "base" | "writer" | "latch" | "recorder" | `${"writer" | "controller"} of ${string}`,
+    warning: string,
+  ): void {
     this.#warnings[about] = warning;
     this.#reportBase();
   }
@@ -127,7 +136,10 @@ export class Engine {
 
   close(): Promise<void> {
     this.step({ kind: "shutdown" });
-    this.#closing ??= Promise.all([this.#writer?.close(), this.latchSaved()]).then(() => {});
+    const writers = [this.#writer, ...this.#streamWriters.values()];
+    this.#closing ??= Promise.all([...writers.map((each) => each?.close()), this.latchSaved()]).then(
+      () => {},
+    );
     return this.#closing;
   }
 
@@ -139,9 +151,12 @@ export class Engine {
         this.#writer?.write(twist, cause);
         return void (this.#writer && this.events.emit("output", { twist, cause }));
       }
+      case "stream_output":
+        return this.#streamWriters.get(effect.name)?.write(effect.values, effect.cause);
       case "stream": {
         const { name, values } = effect;
-        this.#safely(() => this.driving.streams[name]?.(values));
+        const stream = this.driving.streams[name];
+        if (typeof stream === "function") this.#safely(() => stream(values));
         return void this.events.emit("stream", { driver: this.state.driver?.name, name, values });
       }
       case "cancel":

@@ -11,49 +11,62 @@ export interface Motors {
   close?(): void | Promise<void>;
 }
 
-const ZERO_REPEAT_MS = 30;
+const STOP_REPEAT_MS = 30;
 
-/** Writes to motors that may lose a message or throw. A zero that may not have arrived is sent twice more. */
-export class MotorWriter {
-  readonly #motors: Motors;
-  readonly #log: Log;
-  readonly #warn: (warning: string) => void;
+interface Port<Value> {
+  write(value: Value, cause: string): void;
+  lossy?: boolean;
+  close?(): void | Promise<void>;
+}
+
+interface WriterOptions<Value> {
+  /** What to call the output in a warning. */
+  label: string;
+  isStop(value: Value, cause: string): boolean;
+  log: Log;
+  warn(warning: string): void;
+}
+
+/** Writes to an output that may lose a message or throw. A stop that may not have arrived is sent twice more. */
+export class OutputWriter<Value> {
+  readonly #port: Port<Value>;
+  readonly #options: WriterOptions<Value>;
   #writes = 0;
   #failing = false;
   #repeating: Promise<void> | undefined;
 
-  constructor(motors: Motors, log: Log, warn: (warning: string) => void) {
-    this.#motors = motors;
-    this.#log = log;
-    this.#warn = warn;
+  constructor(port: Port<Value>, options: WriterOptions<Value>) {
+    this.#port = port;
+    this.#options = options;
   }
 
-  write(twist: Twist, cause: string): void {
+  write(value: Value, cause: string): void {
     this.#writes++;
-    this.#attempt(twist, cause);
-    if (isNeutral(twist) && (this.#motors.lossy || this.#failing))
-      this.#repeating = this.#repeat(twist, cause);
+    this.#attempt(value, cause);
+    if (this.#options.isStop(value, cause) && (this.#port.lossy || this.#failing))
+      this.#repeating = this.#repeat(value, cause);
   }
 
-  /** Waits until the last zero velocity has been repeated. */
+  /** Waits until the last stop has been repeated. */
   async close(): Promise<void> {
     await this.#repeating;
-    await this.#motors.close?.();
+    await this.#port.close?.();
   }
 
-  async #repeat(zero: Twist, cause: string): Promise<void> {
+  async #repeat(stop: Value, cause: string): Promise<void> {
     const mine = this.#writes;
     for (let repeats = 0; repeats < 2; repeats++) {
-      await new Promise((resolve) => setTimeout(resolve, ZERO_REPEAT_MS));
+      await new Promise((resolve) => setTimeout(resolve, STOP_REPEAT_MS));
       if (this.#writes !== mine) return;
-      this.#attempt(zero, cause);
+      this.#attempt(stop, cause);
     }
   }
 
-  #attempt(twist: Twist, cause: string): void {
+  #attempt(value: Value, cause: string): void {
     try {
-      // A callback may be async although its type does not ask for it.
-      const result: unknown = this.#motors.write({ ...twist }, cause);
+      // A callback may be async although its type does not ask for it, and may change what it is given.
+      const copy = (Array.isArray(value) ? [...value] : { ...value }) as Value;
+      const result: unknown = this.#port.write(copy, cause);
       if (result instanceof Promise) result.then(this.#succeeded, this.#failed);
       else this.#succeeded();
     } catch (error) {
@@ -62,14 +75,21 @@ export class MotorWriter {
   }
 
   readonly #succeeded = (): void => {
-    if (this.#failing) this.#warn("");
+    if (this.#failing) this.#options.warn("");
     this.#failing = false;
   };
 
   readonly #failed = (error: unknown): void => {
     if (this.#failing) return;
+    const { label, log, warn } = this.#options;
     this.#failing = true;
-    this.#log.error({ err: error }, "the drive output fails");
-    this.#warn(`The drive output fails: ${reasonOf(error)}`);
+    log.error({ err: error }, `the ${label} fails`);
+    warn(`The ${label} fails: ${reasonOf(error)}`);
   };
+}
+
+export class MotorWriter extends OutputWriter<Twist> {
+  constructor(motors: Motors, log: Log, warn: (warning: string) => void) {
+    super(motors, { label: "drive output", isStop: isNeutral, log, warn });
+  }
 }

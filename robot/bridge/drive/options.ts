@@ -1,9 +1,21 @@
+import type { StreamSpec } from "../../../protocol/drive/streams.ts";
 import { type DriveSettings, driveSettings, type GivenDriveSettings } from "../../safety/settings.ts";
+import {
+  checkStreamName,
+  StreamSettingError,
+  type StreamSettings,
+  streamSpecs,
+} from "../../safety/stream-settings.ts";
 import type { Motors } from "./motors.ts";
+import type { StreamPort } from "./streams.ts";
 
-export interface DriveOptions extends GivenDriveSettings, Pick<Motors, "write" | "lossy"> {
-  /** Further command streams, such as a head. The callback gets undefined when one goes quiet. */
-  streams?: Record<string, (values: number[] | undefined) => void>;
+/** A stream whose axes the robot limits, and whose stop it sends. */
+export interface StreamOptions extends StreamSettings, Pick<StreamPort, "write" | "lossy"> {}
+
+/** A robot with streams and no base leaves `write` out. */
+export interface DriveOptions extends GivenDriveSettings, Partial<Pick<Motors, "write" | "lossy">> {
+  /** Further command streams, such as an arm. A callback alone gets any numbers, and undefined when they cease. */
+  streams?: Record<string, StreamOptions | ((values: number[] | undefined) => void)>;
 }
 
 export interface TeleopOptions {
@@ -16,21 +28,37 @@ export interface TeleopOptions {
 }
 
 export interface Driving {
+  /** Whether there is a base or a stream. */
+  drivable: boolean;
   motors: Motors | undefined;
   settings: DriveSettings;
   streams: NonNullable<DriveOptions["streams"]>;
+  /** Of the streams that have axes. */
+  streamSpecs: StreamSpec[];
 }
 
 /** The `drive` option in full, checked. */
 export function drivingOf({ drive }: TeleopOptions): Driving {
   const options = typeof drive === "function" ? { write: drive } : drive;
-  if (options && typeof options.write !== "function") {
+  const streams = options?.streams ?? {};
+  const noBase = options?.write === undefined && Object.keys(streams).length > 0;
+  if (options && !noBase && typeof options.write !== "function") {
     throw new Error("drive.write must be a function that sends a twist to the motors");
   }
-  const streams = options?.streams ?? {};
-  for (const name of Object.keys(streams)) {
-    if (/^[\w./-]{1,64}$/.test(name)) continue;
-    throw new Error(`${JSON.stringify(name)} is no stream name: use up to 64 letters, digits and _ . / -`);
+  const withAxes: Record<string, StreamOptions> = {};
+  for (const [name, stream] of Object.entries(streams)) {
+    checkStreamName(name);
+    if (typeof stream === "function") continue;
+    if (typeof stream?.write !== "function")
+      throw new StreamSettingError([name, "write"], "must be a function that sends the stream's values");
+    withAxes[name] = stream;
   }
-  return { motors: options, settings: driveSettings(options ?? {}), streams };
+  const settings = driveSettings(options ?? {});
+  return {
+    drivable: options !== undefined,
+    motors: noBase ? undefined : (options as Motors | undefined),
+    settings: noBase ? { ...settings, maxLinear: 0, maxAngular: 0 } : settings,
+    streams,
+    streamSpecs: streamSpecs(withAxes),
+  };
 }

@@ -57,7 +57,7 @@ export class DrivePackets {
   /** A command from the SFU or the link. */
   command(from: string, wire: Command): void {
     const cameras = this.#context.manifest.get().media?.cameras ?? [];
-    const command = this.#engine.driving.motors && commandOf(wire, cameras);
+    const command = this.#engine.driving.drivable && commandOf(wire, cameras);
     if (command) this.#engine.step({ kind: "command", from, command });
   }
 

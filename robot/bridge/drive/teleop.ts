@@ -13,6 +13,7 @@ import { MotionReport } from "./motion-report.ts";
 import { drivingOf, type TeleopOptions } from "./options.ts";
 import { DrivePackets } from "./packets.ts";
 import { Publishing } from "./publishing.ts";
+import { streamOfferOf } from "./streams.ts";
 import { offeredSettings, twistOf } from "./wire.ts";
 
 export type { TeleopOptions } from "./options.ts";
@@ -25,6 +26,10 @@ export interface Drive {
   local(twist: Twist): void;
   /** The base's measured velocity. Give it at least twice a second, also at rest. */
   odometry(twist: Twist): void;
+  /** Measured positions by the joint's name, some or all. A position stream needs its own at least twice a second. */
+  joints(positions: Readonly<Record<string, number>>): void;
+  /** Trouble with a stream's controller, for the cockpit to show. While it is `away`, the stream is refused. */
+  warnStream(name: string, warning: string, away: boolean): void;
   /** Whether the robot's own navigation runs a goal. Give it on every change. */
   navigating(active: boolean): void;
   /** Cancels the goal that was under way when an earlier run of the bridge died. */
@@ -54,10 +59,14 @@ export function startTeleop(context: BridgeContext, options: TeleopOptions): Tel
   const engine = new Engine(context, options, driving);
   const motionReport = new MotionReport(context.now);
   engine.events.on("output", ({ twist }) => motionReport.output(twist));
-  if (motors)
-    context.offer({
-      drive: create(DriveOfferSchema, { ...offeredSettings(settings), streams: Object.keys(streams) }),
-    });
+  const streamOffers = driving.streamSpecs.map(streamOfferOf);
+  const offer = {
+    ...offeredSettings(settings),
+    streams: Object.keys(streams),
+    streamOffers,
+    noBase: !motors,
+  };
+  if (driving.drivable) context.offer({ drive: create(DriveOfferSchema, offer) });
   for (const hub of context.hubs) {
     const packets = new DrivePackets(context, engine, hub);
     hub.link("teleop", createClient(TeleopService, hub.transport).link, (line) => {
@@ -77,6 +86,11 @@ export function startTeleop(context: BridgeContext, options: TeleopOptions): Tel
     navigating(active) {
       engine.step({ kind: "navigating", active });
       motionReport.navigating(active);
+    },
+    joints: (positions) => void engine.step({ kind: "joints", positions }),
+    warnStream(name, warning, away) {
+      engine.step({ kind: "stream_away", name, away });
+      engine.warn(`controller of ${name}`, warning);
     },
     motionReport,
     cancelOrphanedGoal: () => void engine.step({ kind: "goal_orphaned" }),

@@ -1,0 +1,5 @@
+/** The working process of `reins demo --robot arm`. */
+import { runWorker } from "../../index.ts";
+import { startArmSimulator } from "./simulator.ts";
+
+await runWorker(startArmSimulator);
