@@ -1,4 +1,5 @@
 /** A hub with no setting, as other machines meet it. */
+
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createServer } from "node:https";
@@ -6,6 +7,7 @@ import { join } from "node:path";
 import { connect } from "node:tls";
 import { beforeAll, expect, test } from "@jest/globals";
 import { WebSocket } from "ws";
+import { PACKAGE_PYTHON } from "../scripts/setup/python-package.ts";
 import { ALWAYS, signServer } from "../services/shared/tls/x509.ts";
 import { PACKAGE_ROOT } from "../util/package.ts";
 import { driveForward, openCockpit, seeLive } from "./deployment/operator.ts";
@@ -89,8 +91,8 @@ test("grpcurl, the Python example and the doctor work with authority.crt", async
     "AuthService",
   );
   const env = { REINS_KEY: hub.keys.ada, SSL_CERT_FILE: authorityFile };
-  const example = ["python3", join(PACKAGE_ROOT, "examples/python/drive.py"), secure];
-  expect(await output(example, { cwd: tempFolder(), env: { ...process.env, ...env } })).toContain("moved:");
+  const example = [PACKAGE_PYTHON, join(PACKAGE_ROOT, "examples/python/drive.py"), secure];
+  expect(await output(example, { cwd: tempFolder(), env: { ...process.env, ...env } })).toContain("after:");
   const doctor = (...args) => runReins(["doctor", ...args], { env: { REINS_KEY: hub.keys.ada } });
   const [pinned, unpinned] = await Promise.all([
     doctor(secure, "--hub-authority", authorityFile),

@@ -8,6 +8,7 @@ import { findProgram, runProgram } from "../../util/install/programs.ts";
 import { withProgress } from "../../util/install/progress.ts";
 import { PACKAGE_ROOT } from "../../util/package.ts";
 import { hashOf, keepFresh } from "./fresh.ts";
+import { installPythonPackage } from "./python-package.ts";
 
 /** Debian's packages, each with the programs that show it or its like to be there. */
 const DEBIAN: Record<string, string[]> = {
@@ -72,7 +73,7 @@ export function installTestTools(): Promise<unknown>[] {
   const debian = installFromDebian();
   // A failure of Debian's packages is reported once, by its own promise.
   const ros = debian.then(installRos, () => {});
-  return [liveKitProgram(), debian, ros, installFromConda(), installPython()];
+  return [liveKitProgram(), debian, ros, installFromConda(), installPython(), installPythonPackage()];
 }
 
 async function installFromDebian(): Promise<void> {

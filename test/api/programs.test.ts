@@ -1,12 +1,12 @@
-import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "@jest/globals";
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import sharp from "sharp";
 import { Contest, TeleopService } from "../../protocol/gen/reins/v1/teleop_pb.ts";
 import { rx, tx } from "../../robot/index.ts";
+import { PACKAGE_PYTHON } from "../../scripts/setup/python-package.ts";
 import { PACKAGE_ROOT } from "../../util/package.ts";
-import { defer, tempFolder } from "../support/cleanup.ts";
+import { defer } from "../support/cleanup.ts";
 import { eventually } from "../support/eventually.ts";
 import { output } from "../support/process.ts";
 import { rpcCaller, startApiRig, takeLease } from "./callers.ts";
@@ -140,17 +140,16 @@ test("get_frame at /rpc gives a picture", async () => {
 });
 
 describe("the Python example", () => {
-  const run = (env, cwd) =>
-    output(["python3", join(PACKAGE_ROOT, "examples", "python", "drive.py"), rig.url], {
-      cwd,
+  const run = (env) =>
+    output([PACKAGE_PYTHON, join(PACKAGE_ROOT, "examples", "python", "drive.py"), rig.url], {
       env: { ...process.env, no_proxy: "*", ...env },
     });
 
   test("looks, reads and drives", async () => {
     await eventually(() => rig.client(TeleopService, rig.keys.other).move({ duration: { nanos: 1e6 } }));
-    const folder = tempFolder();
-    const printed = await run({ REINS_PIN: rig.robot.pin }, folder);
-    await expectRed(readFileSync(join(folder, "look.jpg")));
+    const printed = await run({ REINS_PIN: rig.robot.pin });
+    const [, ...colour] = /^front: 160 x 96, mean RGB (\S+) (\S+) (\S+)$/m.exec(printed);
+    expect(colour.map((mean) => Math.round(mean / 255))).toEqual([1, 0, 0]);
     const [before, after] = [...printed.matchAll(/^(?:before|after): (.*)$/gm)].map(([, pose]) =>
       JSON.parse(pose),
     );
@@ -158,8 +157,8 @@ describe("the Python example", () => {
   });
 
   test("says why a viewer cannot drive", async () => {
-    await expect(run({ REINS_KEY: rig.keys.viewer }, tempFolder())).rejects.toMatchObject({
-      stderr: expect.stringMatching(/^reins.v1.TeleopService\/Move is refused.*needs the role driver/),
+    await expect(run({ REINS_KEY: rig.keys.viewer })).rejects.toMatchObject({
+      stderr: expect.stringMatching(/^reins.v1.TeleopService\/Drive is refused.*needs the role driver/),
     });
   });
 });

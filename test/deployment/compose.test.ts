@@ -2,8 +2,8 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "@jest/globals";
 import sharp from "sharp";
+import { PACKAGE_PYTHON } from "../../scripts/setup/python-package.ts";
 import { PACKAGE_ROOT } from "../../util/package.ts";
-import { PYTHON } from "../robots/python.ts";
 import { saveAuthority } from "../support/authority.ts";
 import { killPage, startBrowser } from "../support/browser.ts";
 import { tempFolder } from "../support/cleanup.ts";
@@ -123,7 +123,7 @@ if (!ON_ENGINE) {
     expect(await runReins(line.trim().split(" ").slice(1), onRobot)).toMatchObject({ code: 0 });
     const example = join(PACKAGE_ROOT, "examples", "any-language");
     const robot = await startReins(["run", join(example, "robot.yaml")], onRobot);
-    startProcess([PYTHON, join(example, "robot.py"), join(state, "robots", "cart", "bridge.sock")]);
+    startProcess([PACKAGE_PYTHON, join(example, "robot.py"), join(state, "robots", "cart", "bridge.sock")]);
     const key = await router.exec(["reins", "key", "add", "ada", "--role", "driver"]);
 
     // The router's own answer for the name is of no use, as on a LAN with mDNS, so the browser must resolve it.

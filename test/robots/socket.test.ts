@@ -9,6 +9,7 @@ import { BridgeService } from "../../protocol/gen/reins/v1/bridge_pb.ts";
 import { EncoderService } from "../../protocol/gen/reins/v1/encoder_pb.ts";
 import { TeleopService } from "../../protocol/gen/reins/v1/teleop_pb.ts";
 import { BridgeSocket } from "../../robot/adapters/socket/service.ts";
+import { PACKAGE_PYTHON } from "../../scripts/setup/python-package.ts";
 import { monotonicMs } from "../../util/clock.ts";
 import { PACKAGE_ROOT } from "../../util/package.ts";
 import { isOffered, listen, openPage } from "../channels/pages.ts";
@@ -19,7 +20,6 @@ import { eventually, gather } from "../support/eventually.ts";
 import { signal, startProcess } from "../support/process.ts";
 import { startRig } from "../support/rig.ts";
 import { firstValue, signedIn, workerOf } from "./conformance.ts";
-import { PYTHON } from "./python.ts";
 
 function programAt(path) {
   const nodeOptions = { createConnection: () => connectTo(path) };
@@ -142,7 +142,7 @@ test("the cockpit is told while no program receives the twists, and a button on 
 test("the Python example is seen and driven, and stops by itself when the bridge freezes", async () => {
   const folder = join(PACKAGE_ROOT, "examples", "any-language");
   const reins = await signedIn(await startReins(["run", join(folder, "robot.yaml"), "--no-rtc"]));
-  const cart = startProcess([PYTHON, "-B", join(folder, "robot.py"), reins.socket]);
+  const cart = startProcess([PACKAGE_PYTHON, "-B", join(folder, "robot.py"), reins.socket]);
   expect(await eventually(() => reins.client(EncoderService).getFrame({}))).toMatchObject({
     width: 320,
     height: 240,

@@ -2,10 +2,10 @@ import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "@jest/globals";
+import { PACKAGE_PYTHON } from "../../scripts/setup/python-package.ts";
 import { cacheFolder } from "../../util/install/cache.ts";
 import { PACKAGE_ROOT } from "../../util/package.ts";
 import { openPage } from "../cockpit/pages.ts";
-import { PYTHON } from "../robots/python.ts";
 import { startBrowser } from "../support/browser.ts";
 import { tempFolder } from "../support/cleanup.ts";
 import { startProcess } from "../support/process.ts";
@@ -29,7 +29,7 @@ test("the tutorial's commands, as written, print what it shows", async () => {
   const env = {
     HOME: tempFolder(),
     XDG_STATE_HOME: undefined,
-    PATH: `${dirname(PYTHON)}:${process.env.PATH}`,
+    PATH: `${dirname(PACKAGE_PYTHON)}:${process.env.PATH}`,
     REINS_CACHE: cacheFolder(),
     REINS_NO_OPEN: "1",
     REINS_PICTURE: "160x90@15",

@@ -6,6 +6,7 @@ import type { CallStream } from "../../../protocol/rpc/call-stream.ts";
 import { PendingRequests } from "../../../protocol/rpc/pending-requests.ts";
 import { onAbort } from "../../../util/async/lifetime.ts";
 import { type ReadonlyValue, Value } from "../../../util/async/value.ts";
+import { monotonicMs } from "../../../util/clock.ts";
 import { ENCODERS } from "../../bridge/channels/built-in.ts";
 import { BUILT_IN } from "../../bridge/channels/settings.ts";
 import { type CameraOptions, type Encoded, type Robot, rx, tx } from "../../index.ts";
@@ -14,6 +15,8 @@ import { messageFrom, takesJson } from "./values.ts";
 
 /** Just past the viewer's own wait, so that the viewer is told that the outcome is unknown. */
 const ANSWER_MS = 11_000;
+/** A capture time further ahead than this is from another clock. */
+const MAX_AHEAD_MS = 1000;
 
 type Content = SendRequest["content"];
 type Input = { id: number; json: string; viewer: string };
@@ -22,7 +25,7 @@ interface Port {
   kind: "camera" | "rx" | "tx";
   settings: object;
   watched?: ReadonlyValue<boolean>;
-  send?(content: Content): void;
+  send?(content: Content, captureMs?: number): void;
   receiver?: CallStream<Input>;
 }
 
@@ -58,9 +61,11 @@ export class SocketPorts implements Adapter {
           ? ENCODERS[id].encode(sample.message as never, params)
           : undefined;
     const port = robot.addChannel(name, rx({ id, encode }, options));
-    const send = ({ case: kind, value }: Content): void => {
-      if (kind === "frame") port.send({ frame: { payload: value.payload, meta: value.meta } });
-      else if (kind === "json") port.send({ message: messageFrom(value, id) });
+    const send = ({ case: kind, value }: Content, captureMs?: number): void => {
+      if (captureMs !== undefined && !(captureMs >= 0 && captureMs <= monotonicMs() + MAX_AHEAD_MS))
+        throw new Error(`its capture_ms, ${captureMs}, is not on this machine's CLOCK_MONOTONIC`);
+      if (kind === "frame") port.send({ frame: { payload: value.payload, meta: value.meta } }, captureMs);
+      else if (kind === "json") port.send({ message: messageFrom(value, id) }, captureMs);
       else throw new Error("it is a channel, so send json or a frame");
     };
     this.#add(name, { kind: "rx", settings, watched: port.watched, send });
@@ -85,10 +90,10 @@ export class SocketPorts implements Adapter {
   }
 
   /** Returns whether anyone watches it. */
-  send({ name, content }: SendRequest): boolean {
+  send({ name, content, captureMs }: SendRequest): boolean {
     const port = this.#port(name, ["camera", "rx"]);
     try {
-      port.send?.(content);
+      port.send?.(content, captureMs);
     } catch (error) {
       throw new ConnectError(`"${name}": ${(error as Error).message}`, Code.InvalidArgument);
     }

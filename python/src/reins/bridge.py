@@ -1,0 +1,234 @@
+"""Lets a Python program be the robot, through the socket of `reins run`."""
+
+import asyncio
+import inspect
+import os
+from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import grpc
+import numpy as np
+from numpy.typing import NDArray
+from typing_extensions import Self
+
+from ._calls import monotonic_ms
+from ._json import from_json, to_json
+from ._loop import link_loop, run_blocking
+from ._socket import Outbox, keep_calling, log
+from .errors import LinkLost, ReinsError
+from .motors import Motors
+from .v1 import bridge_pb2 as messages
+from .v1.bridge_pb2_grpc import BridgeServiceStub
+
+# By an array's type and the size of its third dimension.
+FORMATS = {
+    ("uint8", 1): "gray8",
+    ("uint8", 3): "rgb8",
+    ("uint8", 4): "rgba8",
+    ("uint16", 1): "depth16",
+    ("float32", 1): "depth32",
+}
+PLANAR_FORMATS = {"i420", "nv12", "nv21"}
+# How long `close` lets the last messages go out.
+FLUSH_SECONDS = 1
+
+
+def attach(
+    robot: str = "",
+    *,
+    socket: str | os.PathLike[str] | None = None,
+    cameras: Sequence[str] = (),
+    channels: Mapping[str, Mapping[str, Any]] | None = None,
+) -> "Bridge":
+    """Attaches to the robot with this id that `reins run` serves on this machine, or to its `socket`.
+
+    `cameras` and `channels` add to those of the robot file. A channel has the file's options, such as `max_hz`.
+    The bridge may start later, and may restart.
+    """
+    if not socket and not robot:
+        raise ValueError("give the robot's id, or its socket")
+    state_home = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state")
+    state = Path(os.environ.get("REINS_STATE") or state_home / "reins")
+    path = Path(socket or state / "robots" / robot / "bridge.sock").absolute()
+    declared = [messages.ChannelDeclaration(name=name, **options) for name, options in (channels or {}).items()]
+
+    async def start() -> Bridge:
+        return Bridge(path, messages.DeclareRequest(cameras=cameras, channels=declared))
+
+    return run_blocking(start())
+
+
+class Bridge:
+    """Sending never waits for the bridge, so it suits a control loop, any thread, and asyncio.
+
+    When the bridge refuses a picture or a message, the next one of that name raises Refused.
+    """
+
+    def __init__(self, path: Path, declaration: messages.DeclareRequest) -> None:
+        self._path = path
+        self._declaration = declaration
+        backoff = [("grpc.initial_reconnect_backoff_ms", 100), ("grpc.max_reconnect_backoff_ms", 500)]
+        self._connection = grpc.aio.insecure_channel(f"unix:{path}", backoff)
+        self._stub = BridgeServiceStub(self._connection)
+        self._state = messages.FollowStateResponse()
+        self._declared = asyncio.Event()
+        self._failure: ReinsError | None = None
+        self._warned_away = False
+        self._closed = False
+        self._outboxes: dict[str, Outbox] = {}
+        self._cancel_handlers: list[Callable[[], Awaitable[object]]] = []
+        self._motors: Motors | None = None
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._start(keep_calling(self._follow_state, self._on_bridge_gone))
+
+    @property
+    def latched(self) -> bool:
+        """Whether the emergency stop is latched."""
+        return self._state.latched
+
+    def watched(self, name: str) -> bool:
+        """Whether anyone watches this camera or channel. Skip the work for one that nobody does."""
+        return name in self._state.watched
+
+    def send_picture(
+        self, camera: str, image: NDArray[Any], *, format: str | None = None, capture_ms: float | None = None
+    ) -> None:
+        """Sends a copy of an array: by default RGB, RGBA, grey or depth, as its shape and type say.
+
+        OpenCV's pictures need `format="bgr8"`. `capture_ms` is when it was taken, as `time.monotonic() * 1000` gives it.
+        """
+        capture_ms = monotonic_ms() if capture_ms is None else capture_ms
+        format = format or FORMATS.get((image.dtype.name, image.shape[2] if image.ndim == 3 else 1))
+        if image.ndim not in (2, 3) or not format:
+            raise ValueError(f"an array of {image.dtype} with the shape {image.shape} is no picture of a known format")
+        outbox = self._outbox(camera, is_camera=True)
+        if outbox.accepted and not self.watched(camera):
+            return
+        rows, width = image.shape[:2]
+        height = rows * 2 // 3 if format in PLANAR_FORMATS else rows
+        data = np.asarray(image, image.dtype.newbyteorder("<")).tobytes()
+        picture = messages.Picture(format=format, data=data, width=width, height=height, capture_ms=capture_ms)
+        link_loop().call_soon_threadsafe(outbox.add, messages.SendRequest(name=camera, picture=picture))
+
+    def send(
+        self, channel: str, value: object, *, meta: Mapping[str, Any] | None = None, capture_ms: float | None = None
+    ) -> None:
+        """Sends a value for the channel's encoder, or `bytes` that are encoded already, with their `meta`."""
+        request = messages.SendRequest(name=channel, capture_ms=monotonic_ms() if capture_ms is None else capture_ms)
+        if isinstance(value, bytes):
+            request.frame.payload = value
+            if meta:
+                request.frame.meta.update(meta)
+        else:
+            request.json = to_json(value)
+        link_loop().call_soon_threadsafe(self._outbox(channel, is_camera=False).add, request)
+
+    def motors(self) -> Motors:
+        """Starts to receive the twists and streams. Until then, the robot tells drivers that its base is away."""
+        if self._motors is None:
+            self._motors = Motors()
+            self._start(self._motors._receive(self._stub))
+        return self._motors
+
+    def on_input(self, channel: str, handler: Callable[[Any], object]) -> None:
+        """Calls the handler with each value that a viewer publishes. Its result or its exception is their answer."""
+        handle = _on_own_thread(handler)
+
+        async def receive() -> None:
+            await self._declared.wait()
+            async for given in self._stub.ReceiveInput(messages.ReceiveInputRequest(channel=channel)):
+                answer = messages.AnswerInputRequest(id=given.id)
+                try:
+                    answer.result_json = to_json(await handle(from_json(given.json)))
+                except Exception as error:  # noqa: BLE001 - The viewer is told.
+                    answer.error = str(error) or type(error).__name__
+                await self._stub.AnswerInput(answer)
+
+        self._start(keep_calling(receive, self._fail))
+
+    def on_cancel(self, handler: Callable[[], object]) -> None:
+        """Calls the handler when the robot must cancel its own goals: at every stop, and when the bridge has gone."""
+        self._cancel_handlers.append(_on_own_thread(handler))
+
+    def close(self) -> None:
+        self._closed = True
+        run_blocking(self._close())
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_exception: object) -> None:
+        self.close()
+
+    def _outbox(self, name: str, is_camera: bool) -> Outbox:
+        if self._closed:
+            raise LinkLost("closed", "The bridge is closed.")
+        outbox = self._outboxes.get(name) or self._outboxes.setdefault(name, Outbox(self._send, is_camera))
+        refusal = self._failure or outbox.refusal
+        if refusal is not None:
+            self._failure = outbox.refusal = None
+            raise refusal
+        return outbox
+
+    async def _send(self, request: messages.SendRequest) -> None:
+        await self._declared.wait()
+        await self._stub.Send(request)
+
+    async def _follow_state(self) -> None:
+        await self._stub.Declare(self._declaration)
+        self._declared.set()
+        self._warned_away = False
+        async for state in self._stub.FollowState(messages.FollowStateRequest()):
+            self._state = state
+            if state.cancel:
+                self._cancel_goals()
+
+    def _on_bridge_gone(self, refusal: ReinsError | None) -> None:
+        if self._declared.is_set() and not self._closed:
+            self._cancel_goals()
+        self._declared.clear()
+        self._state = messages.FollowStateResponse(latched=self.latched)
+        self._fail(refusal)
+        if not (refusal or self._warned_away or self._closed):
+            log.warning("Waiting for `reins run` at %s", self._path)
+            self._warned_away = True
+
+    def _fail(self, refusal: ReinsError | None) -> None:
+        self._failure = self._failure or refusal
+
+    def _cancel_goals(self) -> None:
+        async def cancel(handler: Callable[[], Awaitable[object]]) -> None:
+            try:
+                await handler()
+            except Exception:  # noqa: BLE001 - The other handlers must still run.
+                log.exception("The robot's goals were not cancelled.")
+
+        for handler in self._cancel_handlers:
+            self._start(cancel(handler))
+
+    def _start(self, work: Coroutine[Any, Any, None]) -> None:
+        def start() -> None:
+            task = asyncio.create_task(work)
+            self._tasks.add(task)
+            task.add_done_callback(self._tasks.discard)
+
+        link_loop().call_soon_threadsafe(start)
+
+    async def _close(self) -> None:
+        sending = [outbox.sending for outbox in self._outboxes.values() if outbox.sending]
+        if sending:
+            await asyncio.wait(sending, timeout=FLUSH_SECONDS)
+        tasks = [*self._tasks, *sending]
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        await self._connection.close()
+
+
+def _on_own_thread(handler: Callable[..., object]) -> Callable[..., Awaitable[object]]:
+    """A coroutine function runs on the caller's event loop, and any other on a worker thread."""
+    if inspect.iscoroutinefunction(handler):
+        loop = asyncio.get_running_loop()
+        return lambda *args: asyncio.wrap_future(asyncio.run_coroutine_threadsafe(handler(*args), loop))
+    return lambda *args: asyncio.to_thread(handler, *args)
