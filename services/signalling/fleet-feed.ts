@@ -17,8 +17,6 @@ import type { OnlineRobots } from "./online-robots.ts";
 const INTERVAL_MS = 500;
 /** With the interval, this keeps messages under a second apart while the store is down. */
 const STORE_WAIT_MS = 400;
-/** Heartbeats are 2 s apart. */
-const SILENT_MS = 3000;
 const MAX_WATCHERS = 1000;
 
 type Stream = CallStream<MessageInitShape<typeof WatchFleetResponseSchema>>;
@@ -98,7 +96,7 @@ export class FleetFeed {
 
   #rowOf(id: string, listing: Listing | undefined): Row {
     const { knownRobots, pendingStops } = this.#context;
-    const silent = listing !== undefined && listing.silentForMs > SILENT_MS;
+    const silent = listing?.silent;
     const stop = pendingStops.get(id);
     const sources = [
       listing?.summary ?? knownRobots.get(id),

@@ -5,7 +5,7 @@ import { onAbort, unlessAborted } from "../../util/async/lifetime.ts";
 import { follow } from "../../util/async/value.ts";
 import { monotonicMs } from "../../util/clock.ts";
 import type { Store, Table } from "../shared/store/store.ts";
-import type { Presence } from "./presence.ts";
+import { type Presence, SILENT_MS } from "./presence.ts";
 
 const LIFETIME_MS = 10_000;
 
@@ -13,10 +13,10 @@ const LIFETIME_MS = 10_000;
 export interface Listing {
   summary: Robot;
   pinId: string | undefined;
-  silentForMs: number;
+  silent: boolean;
 }
 
-interface ReadEntry extends Omit<Listing, "silentForMs"> {
+interface ReadEntry extends Omit<Listing, "silent"> {
   entry: string;
   json: string;
   changedMs: number;
@@ -74,7 +74,7 @@ export class Listings {
     return new Map(
       [...this.#read].map(([id, { summary, pinId, changedMs }]) => [
         id,
-        { summary, pinId, silentForMs: nowMs - changedMs },
+        { summary, pinId, silent: nowMs - changedMs > SILENT_MS },
       ]),
     );
   }

@@ -47,8 +47,8 @@ export class OnlineRobots {
   async listings(waitMs: number): Promise<{ listings: Map<string, Listing>; complete: boolean }> {
     const complete = await this.#listings.refresh((robot) => this.#local.has(robot), waitMs);
     const listings = this.#listings.remote();
-    for (const [id, { summary, pinId, silentForMs }] of this.#local)
-      listings.set(id, { summary: summary.get(), pinId: pinId.get(), silentForMs });
+    for (const [id, { summary, pinId, silent }] of this.#local)
+      listings.set(id, { summary: summary.get(), pinId: pinId.get(), silent: silent.get() });
     return { listings, complete };
   }
 

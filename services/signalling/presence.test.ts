@@ -33,3 +33,13 @@ test.each([
   presence.receive(heartbeat);
   expect(await probing).toBe(alive);
 });
+
+test("a robot is silent from three seconds after its last message until its next", () => {
+  const presence = open();
+  jest.advanceTimersByTime(2999);
+  expect(presence.silent.get()).toBe(false);
+  jest.advanceTimersByTime(1);
+  expect(presence.silent.get()).toBe(true);
+  presence.receive(heartbeat);
+  expect(presence.silent.get()).toBe(false);
+});

@@ -26,6 +26,8 @@ import { monotonicMs } from "../../util/clock.ts";
 import { RefCounts } from "./ref-counts.ts";
 
 const LIFETIME_MS = 10_000;
+/** Heartbeats are 2 s apart. */
+export const SILENT_MS = 3000;
 const PROBE_MS = 1000;
 const PIN_TIMEOUT_MS = 4000;
 const MAX_SESSIONS = 1000;
@@ -57,6 +59,8 @@ export class Presence {
   readonly smallCameras = new RefCounts();
   /** Counts the robot's messages, each after it has taken effect. */
   readonly messageCount = new Value(0);
+  /** It has missed a heartbeat. */
+  readonly silent = new Value(false);
   readonly #stream: LinkStream;
   readonly #entries = new Map<string, SessionEntry>();
   readonly #sessionLimit = new CallLimit(MAX_SESSIONS, "sessions are with the robot already");
@@ -72,12 +76,20 @@ export class Presence {
     this.#stream = stream;
     this.#pins = new PendingRequests(stream.signal);
 
-    let silence: AbortController | undefined;
+    let silence: NodeJS.Timeout | undefined;
+    const missedHeartbeat = (): void => {
+      silence = setTimeout(
+        () => this.drop(`has been silent for ${LIFETIME_MS / 1000} s`),
+        LIFETIME_MS - SILENT_MS,
+      );
+      this.silent.set(true);
+    };
     follow(this.messageCount, stream.signal, () => {
-      silence?.abort();
-      silence = within(stream.signal);
-      after(LIFETIME_MS, silence.signal, () => this.drop(`has been silent for ${LIFETIME_MS / 1000} s`));
+      clearTimeout(silence);
+      silence = setTimeout(missedHeartbeat, SILENT_MS);
+      this.silent.set(false);
     });
+    onAbort(stream.signal, () => clearTimeout(silence));
     const sendDemand = (): void => {
       const demand = {
         cameras: this.cameras.names.get(),

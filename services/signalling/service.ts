@@ -80,6 +80,11 @@ export const signallingService: Service<"signalling"> = (context) => {
           if (health && health !== toldHealth) stream.send({ event: { case: "health", value: health } });
           toldHealth = health;
         });
+        let toldSilent = false;
+        follow(robot.silent, stream.signal, (value) => {
+          if (value !== toldSilent) stream.send({ event: { case: "silent", value } });
+          toldSilent = value;
+        });
         robot.viewers.hold(identity, stream.signal);
         if (!rooms) return;
         rooms

@@ -48,6 +48,8 @@ export interface Robot {
   /** Tells this page from others of the same session, as in `drive.state`. */
   readonly viewerId: string;
   readonly link: ReadonlyValue<Link>;
+  /** The hub has missed the robot's last heartbeat, though its link is still open. */
+  readonly silent: ReadonlyValue<boolean>;
   readonly manifest: ReadonlyValue<Manifest>;
   /** Everyone who is with the robot, this session too. */
   readonly company: ReadonlyValue<Company_Member[]>;
@@ -76,6 +78,8 @@ export async function openRobot(
   const company = new Value<Company_Member[]>([]);
   const health = new Value<Health | undefined>(undefined);
   link.subscribe(({ state }) => state === "online" || health.set(undefined));
+  const silent = new Value(false);
+  link.subscribe(({ state }) => state === "online" || silent.set(false));
   let opened = false;
 
   const join = async (): Promise<void> => {
@@ -88,6 +92,7 @@ export async function openRobot(
       if (event.case === "ticket") ticket.set(event.value);
       if (event.case === "company") company.set(event.value.members);
       if (event.case === "health") health.set(event.value);
+      if (event.case === "silent") silent.set(event.value);
       if (event.case !== "manifest") continue;
       opened = true;
       manifest.set(event.value);
@@ -143,6 +148,7 @@ export async function openRobot(
     session,
     viewerId,
     link,
+    silent,
     manifest,
     company,
     channels: { ...channels, publish } as Channels,

@@ -4,7 +4,8 @@ import { Badge, type Tone } from "../common/badge.tsx";
 import { duration } from "../common/format.ts";
 import { usePolled, useRobot, useTick, useValue } from "../common/hooks.ts";
 
-const PROBE_MS = 2000;
+const PROBE_MS = 1000;
+const PROBE_TIMEOUT_MS = 2000;
 const REFRESH_MS = 250;
 const VIDEO_HOPS = {
   none: "Video age",
@@ -18,7 +19,7 @@ export const MainViews = createContext(new Set<CameraView>());
 
 /** Each hop between the person and the motors, and how long it takes. */
 export function Hops({ hubUrl }: { hubUrl: string }) {
-  const { link, drive, manifest } = useRobot();
+  const { link, silent: robotSilent, drive, manifest } = useRobot();
   const online = useValue(link).state === "online";
   // A change of the link asks again at once, since an earlier answer cannot say whether the hub or the robot is away.
   const probe = usePolled(
@@ -34,6 +35,9 @@ export function Hops({ hubUrl }: { hubUrl: string }) {
   ).value;
   const hub = probe?.online === online ? probe : undefined;
   const hubAnswers = hub?.ms !== undefined;
+  // Only the hub knows whether the robot is there, so its last word counts for nothing once it stops answering.
+  const unknown = !hubAnswers && (hub !== undefined || !online);
+  const presence = unknown ? "unknown" : !online ? "offline" : robotSilent.get() ? "no answer" : "online";
   useTick(REFRESH_MS);
   const offer = manifest.get().drive;
   const feedback = drive.feedback.get();
@@ -48,8 +52,8 @@ export function Hops({ hubUrl }: { hubUrl: string }) {
       <Hop name="Hub" tone={!hub ? "quiet" : hubAnswers ? "good" : "danger"}>
         {!hub ? "asking" : hub.ms === undefined ? "no answer" : duration(hub.ms)}
       </Hop>
-      <Hop name="Robot" tone={online ? "good" : "danger"}>
-        {online ? "online" : hubAnswers ? "offline" : "unknown"}
+      <Hop name="Robot" tone={presence === "online" ? "good" : "danger"}>
+        {presence}
       </Hop>
       {picture && (
         <Hop
@@ -93,7 +97,7 @@ async function timeHub(url: string): Promise<number> {
   const startMs = performance.now();
   const response = await fetch(`${url}/healthz`, {
     cache: "no-store",
-    signal: AbortSignal.timeout(PROBE_MS),
+    signal: AbortSignal.timeout(PROBE_TIMEOUT_MS),
   });
   await response.text();
   if (!response.ok) throw new Error(`the hub answers ${response.status}`);
