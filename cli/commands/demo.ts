@@ -1,6 +1,7 @@
 import { extname, join } from "node:path";
 import { type Command, InvalidArgumentError } from "commander";
 import type { ArmConfig } from "../../robot/sim/arm/simulator.ts";
+import { SIMULATED_DRIVE } from "../../robot/sim/drive.ts";
 import type { SimulatorConfig } from "../../robot/sim/simulator.ts";
 import { addRobotFlags, flag, type RobotFlags } from "../flags.ts";
 
@@ -66,7 +67,7 @@ export function addDemoCommand(program: Command): void {
       ...robot,
       entry: new URL(`../../robot/sim/main${extname(import.meta.url)}`, import.meta.url),
       config: { ...robot, map, camera, picture } satisfies SimulatorConfig,
-      drive: { boost: 2 },
+      drive: SIMULATED_DRIVE,
     });
   });
 }

@@ -118,6 +118,23 @@ drive:
   # How hard the base brakes at the least, in m/s², and how long it takes to begin.
   braking: 1 # default
   reaction_ms: 100 # default
+  # The obstacle guard. It needs the footprint.
+  obstacles:
+    # LaserScan or PointCloud2: one address, or a list of up to 8.
+    from: ros2:/scan
+    # The clearance that the robot keeps, in metres.
+    margin: 0.05 # default
+    # In m/s: where no sensor sees, and while the driver creeps.
+    crawl: 0.1 # default
+    # A sensor whose newest reading is older counts as silent.
+    timeout_ms: 500 # default
+    # A cloud's points count between these heights in the base's frame.
+    min_height: 0.05 # default
+    max_height: 1.5 # default
+    # The frame of the footprint. Left out, it is base_footprint or base_link.
+    base_frame: base_link
+    # In place of tf: where a single sensor is on the base, in metres and radians.
+    mount: { x: 0.2, y: 0, z: 0.3, roll: 0, pitch: 0, yaw: 0 }
   # A gamepad on the robot. It overrides any remote driver.
   local: ros2:/cmd_vel_joy
   # The base's measured velocity. Left out, it is the source of the channel odom, if that has a velocity.

@@ -1,6 +1,7 @@
 import type { Log } from "../../util/log.ts";
 import type { StreamPort } from "../bridge/drive/streams.ts";
 import type { CameraOptions, GraphRules, Inspect, Motors, Robot, Twist } from "../index.ts";
+import type { ObstacleSource } from "./messages/obstacles.ts";
 
 /** What a robot file says of one channel, apart from its address. Unset fields are the adapter's to choose. */
 export interface ChannelSettings {
@@ -37,6 +38,8 @@ export interface Adapter {
   local?(address: string, listener: (twist: Twist) => void): void;
   /** The base's measured velocity. If `optional`, an address that carries none is passed over in silence. */
   odometry?(address: string, listener: (twist: Twist) => void, optional: boolean): void;
+  /** Scans or clouds for the obstacle guard. */
+  obstacles?(address: string, source: ObstacleSource): void;
   /** Reports whether the robot's navigation runs a goal, where the middleware tells. */
   navigating?(listener: (active: boolean) => void): void;
   /** Called at start and on every change of the emergency stop. */

@@ -110,6 +110,7 @@ export function draft({ devices, lcm, schemas }: Sightings): string {
       );
     }
   }
+  const [scan] = [...lcm].find(([, schema]) => schema?.type === "sensor_msgs.LaserScan") ?? [];
   const output =
     lcm.size > 0 ? [`#   to: ${quote(`lcm:${driven[0]}`)}`, `#   type: ${driven[1]}`] : ["#   to: socket"];
   return [
@@ -128,6 +129,12 @@ export function draft({ devices, lcm, schemas }: Sightings): string {
     ...output,
     "#   max_linear: 0.5 # m/s",
     "#   max_angular: 1.0 # rad/s",
+    ...(scan
+      ? [
+          "#   footprint: 0.3 # m: your robot's radius, or its corners",
+          `#   obstacles: { from: ${quote(`lcm:${scan}`)} } # the robot stops short of what this sees`,
+        ]
+      : []),
     ...(schemas.length ? ["", "lcm:", `  schemas: [${schemas.map(quote).join(", ")}]`] : []),
     "",
   ].join("\n");

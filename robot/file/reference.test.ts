@@ -44,6 +44,7 @@ test("what the reference calls a default is one", () => {
     { version: 1, maxHz, maxWidth, maxHeight, quality: DEFAULT_QUALITY, encode: "robot" },
     { encoding, delivery, maxHz: rate, paced, resendOnSubscribe },
     { type: base.type, ...driveSettings({}) },
+    driveSettings({ footprint: 1, obstacles: {} }).obstacles,
     {
       pin: "local",
       consent: "auto",

@@ -10,6 +10,7 @@ import { addressProblem, parseAddress, type Use } from "./address.ts";
 import { judgeCameras } from "./cameras.ts";
 import { judgeLcm } from "./lcm-rules.ts";
 import { judgeAudio, judgePassphrase } from "./media.ts";
+import { judgeObstacles } from "./obstacles.ts";
 import { Findings, type Problem, suggest } from "./problems.ts";
 import type { ChannelEntry, RobotFile } from "./schema.ts";
 
@@ -119,6 +120,7 @@ function judgeDrive(file: RobotFile, found: Findings): void {
   for (const [name, { to }] of Object.entries(channels)) claim(["channels", name, "to"], to, false);
   if (drive?.type && parseAddress(drive.to).scheme !== "lcm")
     found.error(["drive", "type"], "is only for LCM: other kinds of base say what they take");
+  judgeObstacles(file, found);
   if (drive?.rearCamera && !file.cameras?.[drive.rearCamera])
     found.error(["drive", "rear_camera"], `there is no camera "${drive.rearCamera}" under "cameras"`);
   try {

@@ -89,6 +89,20 @@ const channel = section({
   moves: flag,
 });
 
+const anyNumber = number(z.number());
+const obstacles = section({
+  from: names,
+  margin: anyNumber,
+  crawl: anyNumber,
+  timeout_ms: number(z.int()),
+  min_height: anyNumber,
+  max_height: anyNumber,
+  base_frame: text,
+  mount: heading(
+    section({ x: anyNumber, y: anyNumber, z: anyNumber, roll: anyNumber, pitch: anyNumber, yaw: anyNumber }),
+  ),
+});
+
 const drive = section({
   to: required,
   type: text,
@@ -118,6 +132,7 @@ const drive = section({
     .optional(),
   braking: number(z.number()),
   reaction_ms: number(z.int()),
+  obstacles: heading(obstacles),
   streams: names,
 });
 

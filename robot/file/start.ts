@@ -11,6 +11,7 @@ import { graphRulesOf } from "./graph-rules.ts";
 import { lockAfterZero } from "./lock.ts";
 import { audioOf, passphraseOf } from "./media.ts";
 import { motorsOf } from "./motors.ts";
+import { followObstacles, mountOf } from "./obstacles.ts";
 import type { RobotFile } from "./schema.ts";
 
 type Adapters = Partial<Record<Scheme, Adapter>>;
@@ -23,6 +24,7 @@ export async function startRobot(worker: Worker<RobotFile>): Promise<Robot> {
   const drives = base === "socket";
   const socket = new BridgeSocket({
     drives,
+    mount: mountOf(file),
     validMs: drives || streams.length > 0 ? drive?.watchdogMs : undefined,
   });
   // The adapters outlive the bridge, which uses them as it closes.
@@ -75,6 +77,7 @@ export async function startRobot(worker: Worker<RobotFile>): Promise<Robot> {
     const [odometer, odometryAddress] = at(file.drive?.odometry ?? file.channels?.odom?.from);
     odometer?.odometry?.(odometryAddress, robot.drive.odometry, !file.drive?.odometry);
     for (const adapter of Object.values(adapters)) adapter.navigating?.(robot.drive.navigating);
+    followObstacles(robot, file, at, log);
     declareStreams(robot, file, at);
     for (const [scheme, adapter] of Object.entries(adapters))
       adapter.inspect?.(robot.inspect, graphRulesOf(file, scheme as Scheme));
@@ -122,7 +125,15 @@ async function openAdapters(
   const addresses = [
     ...Object.values(cameras).map(({ from }) => from),
     ...Object.values(channels).map(({ from, to }) => from ?? to),
-    ...[drive?.to, drive?.local, drive?.odometry, drive?.lock, drive?.cancel, indicator].flat(),
+    ...[
+      drive?.to,
+      drive?.local,
+      drive?.odometry,
+      drive?.obstacles?.from,
+      drive?.lock,
+      drive?.cancel,
+      indicator,
+    ].flat(),
   ];
   const used = new Set(addresses.map((address) => parseAddress(address ?? "").scheme));
   const adapters: Adapters = {};

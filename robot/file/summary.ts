@@ -24,6 +24,8 @@ export function summarise(file: RobotFile): string {
     const { maxLinear, maxAngular, boost, watchdogMs } = driveSettings(drive);
     const limits = `${maxLinear} m/s and ${maxAngular} rad/s${boost > 1 ? `, times ${boost} with Shift` : ""}`;
     lines.push(`drive    to ${drive.to}, at most ${limits}; it stops after ${watchdogMs} ms of silence`);
+    if (drive.obstacles)
+      lines.push(`guard    stops short of what ${drive.obstacles.from?.join(" and ")} sees`);
   } else lines.push("no drive: it can be watched, but not driven");
   return `${lines.join("\n  ")}\n`;
 }

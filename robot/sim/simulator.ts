@@ -33,6 +33,7 @@ export interface SimulatorConfig extends Pick<BridgeOptions, "id" | "pin"> {
 
 /** While nothing reads the robot's state, it is still brought up to date this often. */
 const STEP_HZ = 20;
+const LIDAR_HZ = 10;
 /** After a longer pause, such as a suspended laptop, the missing time is not made up. */
 const MAX_STEP_S = 0.25;
 
@@ -160,7 +161,7 @@ export async function simulate(worker: SimulatorHost, world: World): Promise<Sim
       path: rx("path.json.v1", { resendOnSubscribe: true }),
       scan: rx("scan.f32.v1", {
         delivery: "latest",
-        ...sampled(10, ({ body }) => scanFrom(world, body.place)),
+        ...sampled(LIDAR_HZ, ({ body }) => scanFrom(world, body.place)),
       }),
       cloud: rx("voxels.zlib.v1", {
         delivery: "latest",
@@ -218,6 +219,8 @@ export async function simulate(worker: SimulatorHost, world: World): Promise<Sim
   robot.channels.robot_model.send({ urdf: URDF });
   robot.channels.markers.send(markersOf(world));
   say(GREETING);
+  if (worker.drive?.obstacles)
+    repeat(LIDAR_HZ, signal, () => void robot.drive.obstacles(scanFrom(world, current().body.place)));
   repeat(STEP_HZ, signal, () => {
     robot.drive.odometry(current().body.measured);
     robot.drive.navigating(rover.navigating);

@@ -16,6 +16,7 @@ import {
 import type { Adapter, AdapterContext, ChannelSettings } from "../adapter.ts";
 import { captureTimer } from "../messages/capture-times.ts";
 import { Frames } from "../messages/frames.ts";
+import { type ObstacleSource, obstacleReader } from "../messages/obstacles.ts";
 import { isPlaced } from "../messages/standard.ts";
 import type { TfMessage } from "../messages/types.ts";
 import { LcmBus, lcmGroup } from "./bus.ts";
@@ -163,6 +164,20 @@ export class LcmAdapter implements Adapter {
         life.abort();
         if (!optional)
           throw new Error(`${schema.type} holds no velocity: give Odometry, or a type like the base's`);
+      },
+    );
+  }
+
+  obstacles(channel: string, source: ObstacleSource): void {
+    let read: ReturnType<typeof obstacleReader> | undefined;
+    this.#followTf();
+    this.#listen(
+      (each) => each === channel,
+      this.#life.signal,
+      (message) => {
+        const schema = this.#recognise(message);
+        read ??= obstacleReader(schema.type, this.#frames, source);
+        read(() => decodeLcm(schema, message.data), { monotonicMs: monotonicMs(), wallMs: Date.now() });
       },
     );
   }

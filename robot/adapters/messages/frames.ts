@@ -74,7 +74,7 @@ export class Frames {
   /** Whether tf ties the frame to the world, and not merely to the robot's body. */
   places(frame: string): boolean {
     const fixed = this.#fixedFor(clean(frame));
-    return !/(^|\/)base_(link|footprint)$/.test(fixed) && (fixed !== clean(frame) || isMap(fixed));
+    return !isBase(fixed) && (fixed !== clean(frame) || isMap(fixed));
   }
 
   /** Throws if tf runs and does not know where a sensor is mounted, since its data would be drawn in the wrong place. */
@@ -101,6 +101,20 @@ export class Frames {
     if (wanted !== fixed) return undefined;
     if (frame === fixed) return IDENTITY;
     return compose(invert(this.#toRoot(fixed, seconds)), this.#toRoot(frame, seconds));
+  }
+
+  /** From a frame to the robot's base at that time. Unless named, the base is base_footprint or base_link. */
+  toBase(frameId: string, seconds: number, baseId?: string): Transform {
+    const lineage = this.#lineage(clean(frameId));
+    const [frame, root] = [lineage[0] as string, lineage.at(-1)];
+    const isJoined = (name: string): boolean => this.#lineage(name).at(-1) === root;
+    // A sensor has the base among its ancestors, and a frame of the world has it among its descendants.
+    const base = baseId
+      ? clean(baseId)
+      : (lineage.findLast(isBase) ?? this.#edges.keys().filter(isBase).filter(isJoined).toArray().sort()[0]);
+    if (!frame) return IDENTITY;
+    if (base === undefined || !isJoined(base)) throw noTransform(frame, base ?? "base_link");
+    return compose(invert(this.#toRoot(base, seconds)), this.#toRoot(frame, seconds));
   }
 
   /** Whether no transform of the anchor's time has been dropped to make room for newer ones. */
@@ -181,6 +195,7 @@ export class Frames {
 /** ROS 1 wrote frames with a leading slash, and bridged robots still do. */
 const clean = (frame: string): string => frame.replace(/^\//, "");
 const isMap = (frame: string): boolean => /(^|\/)map$/.test(frame);
+const isBase = (frame: string): boolean => /(^|\/)base_(link|footprint)$/.test(frame);
 
 const NEEDS_NO_MOUNT = /(^|\/)(map|odom|world|base_link|base_footprint)$/;
 

@@ -1,6 +1,7 @@
 import { within } from "../../../util/async/lifetime.ts";
 import { follow } from "../../../util/async/value.ts";
 import type { Adapter, AdapterContext, ChannelSettings } from "../adapter.ts";
+import { obstacleReader } from "../messages/obstacles.ts";
 import { Incoming } from "./incoming.ts";
 import { inspectRos2 } from "./inspect/inspect.ts";
 import { MotionActions } from "./motion-actions.ts";
@@ -8,7 +9,7 @@ import { fullType, resolveName } from "./names.ts";
 import type { Ros2Options } from "./options.ts";
 import { Outgoing } from "./outgoing.ts";
 import { Relay } from "./relay.ts";
-import { flagWriter, followOdometry, followPad } from "./signals.ts";
+import { flagWriter, followObstacles, followOdometry, followPad } from "./signals.ts";
 import { Tf } from "./tf.ts";
 
 /** Joins the ROS 2 graph of the environment. It rejects, saying what to do, if ROS cannot be loaded. */
@@ -50,6 +51,10 @@ export async function openRos2Adapter(context: AdapterContext, options: Ros2Opti
     local: (address, listener) => followPad(control(), named(address), listener, signal),
     odometry: (address, listener, optional) =>
       followOdometry(data, { topic: named(address), optional }, listener, signal),
+    obstacles(address, source) {
+      tf.use(named(address), signal);
+      followObstacles(data, named(address), (type) => obstacleReader(type, tf.frames, source), signal);
+    },
     navigating: (listener) =>
       follow(actions.navigating, signal, (active) => active !== undefined && listener(active)),
     setLatched: (latched) => actions.setLatched(latched),

@@ -3,6 +3,7 @@ import { createLog } from "../../../util/log.ts";
 import { pictureReader } from "../messages/pictures.ts";
 import { standardEncoding } from "../messages/standard.ts";
 import { chooseCameras } from "./discover-cameras.ts";
+import { discoverFootprint, type FoundFootprint, guardLines } from "./discover-footprint.ts";
 import { navigationEntries } from "./discover-navigation.ts";
 import { isHidden } from "./names.ts";
 import { actionsIn, isNav2Motion, outermostFirst } from "./nav2.ts";
@@ -38,7 +39,11 @@ export async function discoverRos2(options: Ros2Options = {}): Promise<string> {
     await relay.ask("watch", { topics });
     const { services = {}, endpoints = {} } = relay.graph.get() ?? {};
     const actions = actionsIn(services).filter((name) => name.startsWith(inside));
-    return robotFileFor(endpoints, actions, await picturesHeard(relay, endpoints, life.signal));
+    const [pictures, footprint] = await Promise.all([
+      picturesHeard(relay, endpoints, life.signal),
+      discoverFootprint(relay, inside, life.signal),
+    ]);
+    return robotFileFor(endpoints, actions, pictures, footprint);
   } finally {
     life.abort();
     await relay.ended;
@@ -92,6 +97,7 @@ export function robotFileFor(
   endpoints: Graph["endpoints"],
   actions: string[],
   pictures: ReadonlySet<string> = new Set(),
+  footprint?: FoundFootprint,
 ): string {
   const listed = (side: "publishers" | "subscribers", ignored: string[] = []): Topic[] =>
     Object.entries(endpoints)
@@ -202,12 +208,18 @@ export function robotFileFor(
           ...moving.map((action) => `  - "ros2:${action}"`),
         ]
       : [];
+  const [scan, cloud] = [
+    ending(as("scan.f32.v1"), /filtered$/) ?? as("scan.f32.v1")[0],
+    as("voxels.zlib.v1")[0],
+  ];
+  const sensor = scan ?? cloud;
   const drive = [
     ...inputs.map(({ name, type }) => `${name === base?.name ? "" : "# "}to: "ros2:${name}" # ${type}`),
     ...assisted.map(
       ({ name }) => `# Not ${name}: only Nav2's AssistedTeleop reads it, and only during a goal.`,
     ),
     ...(base ? ["max_linear: 0.3 # m/s: slow, for a first drive", "max_angular: 0.8 # rad/s"] : []),
+    ...(base ? guardLines(sensor && { name: sensor.name, isScan: sensor === scan }, footprint) : []),
     ...cancel.map((line) => (base ? line : `# ${line}`)),
     ...(gamepad
       ? [

@@ -1,6 +1,8 @@
 import { every, within } from "../../../util/async/lifetime.ts";
 import { follow, Value } from "../../../util/async/value.ts";
+import { monotonicMs } from "../../../util/clock.ts";
 import type { Twist } from "../../index.ts";
+import type { obstacleReader } from "../messages/obstacles.ts";
 import { plainName } from "../messages/types.ts";
 import { type TwistMessage, twistIn, VELOCITY_TYPES } from "../messages/velocity.ts";
 import type { MessageType } from "./message-type.ts";
@@ -39,6 +41,21 @@ export function followOdometry(
     return { depth: 1, take: (data: Buffer) => listener(twistIn(decode<TwistMessage>(data))) };
   };
   subscribe(relay, { topic, fresh: true, reader }, life.signal);
+}
+
+export function followObstacles(
+  relay: Relay,
+  topic: string,
+  readerFor: (type: string) => ReturnType<typeof obstacleReader>,
+  signal: AbortSignal,
+): void {
+  const reader = ({ name, decode }: MessageType) => {
+    const read = readerFor(name);
+    const take = (data: Buffer, simulatedMs?: number): void =>
+      read(() => decode(data), { monotonicMs: monotonicMs(), wallMs: Date.now(), simulatedMs });
+    return { depth: 1, take };
+  };
+  subscribe(relay, { topic, fresh: true, timed: true, reader }, signal);
 }
 
 /**

@@ -15,9 +15,10 @@ import { onAbort, pause } from "../../../util/async/lifetime.ts";
 import { follow, Value } from "../../../util/async/value.ts";
 import { monotonicMs } from "../../../util/clock.ts";
 import { listenUnix } from "../../bridge/api/jsonrpc/unix.ts";
-import type { Motors, Robot } from "../../index.ts";
+import type { Motors, Pose3d, Robot } from "../../index.ts";
 import type { ChannelSettings } from "../adapter.ts";
 import { ConsentRequests } from "./consent-requests.ts";
+import { giveObstacles } from "./obstacles.ts";
 import { SocketPorts } from "./ports.ts";
 
 /** A raw 4K picture with four bytes a pixel fits. */
@@ -33,6 +34,8 @@ export interface SocketOptions {
   validMs: number | undefined;
   /** A program on the socket drives the motors. */
   drives: boolean;
+  /** The robot file's place for the obstacle sensor. */
+  mount?: Pose3d;
 }
 
 const onlyLocal: Interceptor = (next) => (request) => {
@@ -102,6 +105,7 @@ export class BridgeSocket {
 
   #methods(robot: Robot): ServiceImpl<typeof BridgeService> {
     const { ports, consentRequests, latched } = this;
+    const { mount } = this.#options;
     const done = (_result: unknown) => ({});
     return {
       declare: (request) => done(this.#declare(robot, request)),
@@ -144,15 +148,16 @@ export class BridgeSocket {
             receivers.set(receivers.get().filter((other) => other !== callStream)),
           );
         }),
-      giveLocalInput({ input }) {
+      async giveLocalInput({ input }) {
         if (input.case === "twist") robot.drive.local(input.value);
         else if (input.case === "odometry") robot.drive.odometry(input.value);
+        else if (input.case === "obstacles") await giveObstacles(robot, input.value, mount);
         else if (input.case === "navigating") robot.drive.navigating(input.value);
         else if (input.case === "stopBy") robot.drive.stop(input.value);
         else if (input.case === "emergencyStopBy") robot.drive.emergencyStop(input.value);
         else
           throw new ConnectError(
-            "give a twist, odometry, navigating, stop_by or emergency_stop_by",
+            "give a twist, odometry, obstacles, navigating, stop_by or emergency_stop_by",
             Code.InvalidArgument,
           );
         return {};

@@ -10,6 +10,7 @@ import type { BridgeContext } from "../context.ts";
 import { Engine, type TeleopEvents } from "./engine.ts";
 import { TeleopLink } from "./link.ts";
 import { MotionReport } from "./motion-report.ts";
+import { type ObstacleReading, ObstacleReadings } from "./obstacles.ts";
 import { drivingOf, type TeleopOptions } from "./options.ts";
 import { DrivePackets } from "./packets.ts";
 import { Publishing } from "./publishing.ts";
@@ -30,6 +31,11 @@ export interface Drive {
   joints(positions: Readonly<Record<string, number>>): void;
   /** Trouble with a stream's controller, for the cockpit to show. While it is `away`, the stream is refused. */
   warnStream(name: string, warning: string, away: boolean): void;
+  /**
+   * A scan or a cloud for the obstacle guard. It throws for one that cannot be used. A large one is read in
+   * slices between other work: leave its buffer alone until the promise resolves.
+   */
+  obstacles(reading: ObstacleReading): Promise<void>;
   /** Whether the robot's own navigation runs a goal. Give it on every change. */
   navigating(active: boolean): void;
   /** Cancels the goal that was under way when an earlier run of the bridge died. */
@@ -57,6 +63,7 @@ export function startTeleop(context: BridgeContext, options: TeleopOptions): Tel
   const driving = drivingOf(options);
   const { motors, settings, streams } = driving;
   const engine = new Engine(context, options, driving);
+  const obstacles = new ObstacleReadings(settings, context.now, (event) => engine.step(event));
   const motionReport = new MotionReport(context.now);
   engine.events.on("output", ({ twist }) => motionReport.output(twist));
   const streamOffers = driving.streamSpecs.map(streamOfferOf);
@@ -83,6 +90,7 @@ export function startTeleop(context: BridgeContext, options: TeleopOptions): Tel
       engine.step({ kind: "odometry", twist: twistOf(twist) });
       motionReport.odometry(twistOf(twist));
     },
+    obstacles: (reading) => obstacles.take(reading),
     navigating(active) {
       engine.step({ kind: "navigating", active });
       motionReport.navigating(active);

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { DriveOptions, Placement } from "../../index.ts";
+import { SIMULATED_DRIVE } from "../drive.ts";
 import type { World } from "../map/world.ts";
 import { repeat } from "../repeat.ts";
 import { loadWorld, type Simulation, type SimulatorConfig, simulate } from "../simulator.ts";
@@ -78,7 +79,7 @@ async function startMember(
       config,
       placement,
       signal: life.signal,
-      drive: { boost: 2, write: (twist, cause) => void output?.(twist, cause) },
+      drive: { ...SIMULATED_DRIVE, write: (twist, cause) => void output?.(twist, cause) },
       onOutput(listener) {
         output = listener;
       },

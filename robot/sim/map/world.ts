@@ -1,3 +1,4 @@
+import { ROBOT_RADIUS_M } from "../drive.ts";
 import { centreOf, FREE, type Grid, OCCUPIED, type Place, type Point, UNKNOWN } from "./grid.ts";
 import { rangeTo } from "./rays.ts";
 
@@ -15,7 +16,6 @@ export const SOLIDS = [
 
 export type SolidName = (typeof SOLIDS)[number]["name"];
 
-const ROBOT_RADIUS_M = 0.18;
 const SPECK_M2 = 0.25;
 
 export interface World {
