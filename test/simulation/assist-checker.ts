@@ -63,7 +63,7 @@ export class AssistChecker {
     if (!command) return;
     ok(!(now - this.#heldMs >= RESUME_MS), "a held driver resumed after an outage with no neutral between");
     if (command.creep) atMost(speed, CRAWL, "creeping faster than a crawl");
-    if (command.creep && speed > 0 && gapM < 0.1 && now === takenMs)
+    if (command.creep && speed > 0 && gapM < 0.1 && now - takenMs <= 10)
       ok(this.#creepAudited.has(caller.id), "creeping was not audited");
     if (blind) return;
     ok(twist.vx >= 0 || command.camera === "rear", "reversing by another picture than the rear camera's");

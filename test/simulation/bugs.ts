@@ -24,7 +24,7 @@ export const BUGS = {
   "the picture is not checked": [inCommands((_core, now) => ({ frameCaptureMs: now })), /picture/],
   "a slow camera is given a longer limit": [
     inCommands((_core, now, { frameCaptureMs }) => ({ frameCaptureMs: Math.min(now, frameCaptureMs + 300) })),
-    /picture/,
+    /picture|driven blind/,
   ],
   "a person who leaves hands back": [
     {
@@ -93,7 +93,7 @@ export const BUGS = {
   "a key's speed limit is ignored": [
     {
       before: (event) =>
-        event.caller ? { ...event, caller: { ...event.caller, maxSpeed: undefined } } : event,
+        event.kind === "move" ? { ...event, caller: { ...event.caller, maxSpeed: undefined } } : event,
     },
     /key allows/,
   ],

@@ -1,8 +1,12 @@
 import { fileURLToPath } from "node:url";
-import { expect, test } from "@jest/globals";
+import { beforeAll, describe, expect, test } from "@jest/globals";
 import { output } from "../support/process.ts";
 import { BUGS } from "./bugs.ts";
 import { simulate } from "./simulate.ts";
+
+/** In a process of its own, since the simulation runs ten times slower inside jest. */
+const run = (file, ...args) =>
+  output([process.execPath, fileURLToPath(new URL(file, import.meta.url)), ...args]);
 
 test("a million steps under bad networks, freezes and restarts break no rule, and meet every kind of stop", async () => {
   const stops =
@@ -24,9 +28,7 @@ test("a million steps under bad networks, freezes and restarts break no rule, an
     "guard watchdog",
     "guard bridge_ended",
   ];
-  // In a process of its own, since it runs ten times slower inside jest.
-  const main = fileURLToPath(new URL("main.ts", import.meta.url));
-  const report = await output([process.execPath, main, "--seed", "1", "--steps", "1000000"]);
+  const report = await run("main.ts", "--seed", "1", "--steps", "1000000");
   expect(expected.filter((what) => !report.includes(` ${what} `))).toEqual([]);
   expect(report).toContain("1000000 steps with no violation");
 });
@@ -35,11 +37,13 @@ test("a seed repeats its run", () => {
   expect(simulate(2, 20_000)).toEqual(simulate(2, 20_000));
 });
 
-test.each(Object.entries(BUGS))(
-  "the checker notices when %s, and names the seed",
-  (_name, [bug, violation]) => {
-    expect(() => simulate(3, 1_000_000, bug)).toThrow(
-      new RegExp(`^seed 3, step \\d+: .*(${violation.source})`),
-    );
-  },
-);
+describe("the checker names the seed, and notices when", () => {
+  let verdicts;
+  beforeAll(async () => {
+    verdicts = JSON.parse(await run("bugs-main.ts"));
+  }, 180_000);
+
+  test.each(Object.entries(BUGS))("%s", (name, [, violation]) => {
+    expect(verdicts[name]).toMatch(new RegExp(`^seed 3, step \\d+: .*(${violation.source})`));
+  });
+});
