@@ -1,4 +1,4 @@
-import type { GivenDriveSettings } from "../safety/settings.ts";
+import type { DriveOptions } from "../index.ts";
 
 export const ROBOT_RADIUS_M = 0.18;
 
@@ -8,4 +8,4 @@ export const SIMULATED_DRIVE = {
   footprint: ROBOT_RADIUS_M,
   braking: 3,
   obstacles: {},
-} satisfies GivenDriveSettings;
+} satisfies Partial<DriveOptions>;
