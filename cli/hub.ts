@@ -1,5 +1,5 @@
 import { hostname } from "node:os";
-import { Code, ConnectError, type ConnectRouter, createRouterTransport } from "@connectrpc/connect";
+import { Code, ConnectError, type ConnectRouter } from "@connectrpc/connect";
 import { fastifyConnectPlugin } from "@connectrpc/connect-fastify";
 import getPort from "get-port";
 import { discardDamagedSecrets, hubSecrets } from "../protocol/access/secrets.ts";
@@ -12,6 +12,7 @@ import { KnownRobots } from "../services/shared/fleet/known-robots.ts";
 import { PendingStops } from "../services/shared/fleet/pending-stops.ts";
 import { type Readiness, serveHealthRoutes } from "../services/shared/health.ts";
 import { closeHttpApp, createHttpApp, listen } from "../services/shared/http-server.ts";
+import { localTransport } from "../services/shared/local-transport.ts";
 import { Metrics } from "../services/shared/metrics.ts";
 import { Peers } from "../services/shared/peers.ts";
 import { serverOptions } from "../services/shared/serve.ts";
@@ -135,7 +136,7 @@ export async function startHub(options: HubOptions): Promise<RunningHub> {
     for (const [index, name] of names.entries()) router.service(SERVICES[name], services[index] as never);
   };
   const internal = serverOptions(shared, "private", internalOnly(secrets.internal));
-  peers.setLocal(createRouterTransport(routes, { router: internal }));
+  peers.setLocal(localTransport(shared, new Map(names.map((name, index) => [name, services[index]]))));
 
   const readiness: Readiness = async () => {
     if (serving.signal.aborted) return "draining";

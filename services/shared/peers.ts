@@ -15,8 +15,7 @@ const CONNECT_TIMEOUT_MS = 1000;
 
 interface Peer {
   transport: Transport;
-  /** Undefined for this process. */
-  connection?: Http2SessionManager;
+  connection: Http2SessionManager;
 }
 
 /** Calls to the hub's services, in this process or another, each sent to the replica that holds the robot. */
@@ -24,18 +23,19 @@ export class Peers {
   readonly #directory: Directory;
   readonly #secret: string;
   readonly #peers = new Map<string, Peer>();
+  #local: ((caller: Caller) => Transport) | undefined;
 
   constructor(directory: Directory, secret: string, signal: AbortSignal) {
     this.#directory = directory;
     this.#secret = secret;
     onAbort(signal, () => {
-      for (const { connection } of this.#peers.values()) connection?.abort();
+      for (const { connection } of this.#peers.values()) connection.abort();
     });
   }
 
   /** The transport to the services of this process. */
-  setLocal(transport: Transport): void {
-    this.#peers.set(this.#directory.address, { transport });
+  setLocal(transport: (caller: Caller) => Transport): void {
+    this.#local = transport;
   }
 
   /** With an address from the directory, the calls go to that replica alone. */
@@ -44,14 +44,13 @@ export class Peers {
   }
 
   transport(caller: Caller, address?: string): Transport {
-    const headers = internalHeaders(this.#secret, caller);
     return {
       unary: async (method, signal, timeoutMs, _headers, input) => {
-        const transport = await this.#find(method, caller, address);
+        const { transport, headers } = await this.#find(method, caller, address);
         return transport.unary(method, signal, timeoutMs, headers, input).catch(toCallerError(method));
       },
       stream: async (method, signal, timeoutMs, _headers, input) => {
-        const transport = await this.#find(method, caller, address);
+        const { transport, headers } = await this.#find(method, caller, address);
         const response = await transport
           .stream(method, signal, timeoutMs, headers, input)
           .catch(toCallerError(method));
@@ -61,18 +60,24 @@ export class Peers {
   }
 
   /** A dead replica stays in the directory for some seconds. It is passed over before anything is sent to it. */
-  async #find(method: DescMethod, caller: Caller, only?: string): Promise<Transport> {
+  async #find(
+    method: DescMethod,
+    caller: Caller,
+    only?: string,
+  ): Promise<{ transport: Transport; headers?: Headers }> {
     const candidates = only
       ? [only]
       : await this.#directory.candidates(serviceName(method.parent), caller.robot);
     for (const address of candidates) {
+      if (this.#local && address === this.#directory.address) return { transport: this.#local(caller) };
       const { transport, connection } = this.#peers.get(address) ?? this.#dial(address);
-      if (!connection || connection.state() === "open") return transport;
+      const found = { transport, headers: internalHeaders(this.#secret, caller) };
+      if (connection.state() === "open") return found;
       const connecting = connection.connect();
       const timeout = AbortSignal.timeout(CONNECT_TIMEOUT_MS);
       const state = await unlessAborted(connecting, timeout).catch(() => "slow");
       if (state === "error") this.#peers.delete(address);
-      else if (state !== "slow" || address === candidates.at(-1)) return transport;
+      else if (state !== "slow" || address === candidates.at(-1)) return found;
     }
     throw serviceDown(method);
   }

@@ -15,7 +15,7 @@ import { CALLER } from "./caller.ts";
 import type { ServiceContext } from "./service.ts";
 
 type Port = "public" | "private";
-type Observers = Pick<ServiceContext, "log" | "metrics">;
+export type Observers = Pick<ServiceContext, "log" | "metrics">;
 
 /** What every Connect server of a hub runs with. Frames are compressed already, so calls are not. */
 export function serverOptions(
