@@ -1,4 +1,5 @@
-import { create, type DescMethod, fromBinary, type Message, toBinary } from "@bufbuild/protobuf";
+import type { Duplex } from "node:stream";
+import { type DescMethod, fromBinary, type Message } from "@bufbuild/protobuf";
 import {
   Code,
   ConnectError,
@@ -9,6 +10,7 @@ import {
 import { errorToJson } from "@connectrpc/connect/protocol-connect";
 import type { WebSocket } from "ws";
 import { z } from "zod";
+import { encodeParts } from "../../../protocol/rpc/encode-message.ts";
 import {
   controlFrame,
   HIGH_WATER_BYTES,
@@ -54,7 +56,7 @@ const ClientFrame = z.object({
 export function serveSocketCall(edge: Edge, upgrade: Upgrade, find: FindHandler): void {
   const permit = permitAt(upgrade.url.pathname);
   upgrade.accept({ maxBytes: maxMessageBytes(permit), paced: permit?.role !== "robot" }, (socket) =>
-    new SocketCall(edge, socket).serve(upgrade, find),
+    new SocketCall(edge, socket, upgrade.socket).serve(upgrade, find),
   );
 }
 
@@ -62,24 +64,26 @@ export function serveSocketCall(edge: Edge, upgrade: Upgrade, find: FindHandler)
 class SocketCall {
   readonly #edge: Edge;
   readonly #socket: WebSocket;
+  readonly #connection: Duplex;
   readonly #life = new AbortController();
   readonly #unread = new SendQueue<Uint8Array>(4 * MAX_UNREAD_FRAMES);
   readonly #meter = { bytes: { in: 0, out: 0 } };
   #unreadBytes = 0;
   #authorized = false;
 
-  constructor(edge: Edge, socket: WebSocket) {
+  constructor(edge: Edge, socket: WebSocket, connection: Duplex) {
+    this.#connection = connection;
     this.#edge = edge;
     this.#socket = socket;
   }
 
-  serve({ url, source, socket: connection }: Upgrade, find: FindHandler): void {
+  serve({ url, source }: Upgrade, find: FindHandler): void {
     const socket = this.#socket;
     const { signal } = this.#life;
     let quietMs = 0;
     let started = false;
     let bytesRead = 0;
-    connection.on("data", (chunk: Buffer) => {
+    this.#connection.on("data", (chunk: Buffer) => {
       bytesRead += chunk.length;
       if (!this.#authorized && bytesRead > MAX_ANONYMOUS_BYTES) socket.pause();
     });
@@ -167,11 +171,21 @@ class SocketCall {
     const input = method.methodKind === "server_streaming" ? (await inputs.next()).value : inputs;
     if (!input) throw new ConnectError("the call has no request message", Code.InvalidArgument);
     for await (const output of implementation(input, call)) {
-      const bytes = toBinary(method.output, create(method.output, output));
-      this.#meter.bytes.out += bytes.length;
-      if (this.#socket.bufferedAmount < HIGH_WATER_BYTES) this.#socket.send(bytes);
-      else await new Promise((resolve) => this.#socket.send(bytes, resolve));
+      const parts = encodeParts(method.output, output);
+      if (this.#socket.bufferedAmount < HIGH_WATER_BYTES) this.#send(parts);
+      else await new Promise((resolve) => this.#send(parts, resolve));
     }
+  }
+
+  /** One WebSocket message, with a fragment for each part, in one write. */
+  #send(parts: Uint8Array[], onWritten?: (error?: Error) => void): void {
+    this.#connection.cork();
+    for (const [index, part] of parts.entries()) {
+      const fin = index === parts.length - 1;
+      this.#meter.bytes.out += part.length;
+      this.#socket.send(part, { binary: true, fin }, fin ? onWritten : undefined);
+    }
+    this.#connection.uncork();
   }
 
   async *#inputs({ input }: DescMethod): AsyncGenerator<Message, undefined> {
