@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 /** The `reins` command. Each command imports its parts only when it runs, so the supervising process stays small. */
+import "../util/small-heap.ts";
 import "../util/native-base64.ts";
 import { Command } from "commander";
 import { escapeUnprintable } from "../util/escape.ts";

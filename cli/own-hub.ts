@@ -1,4 +1,5 @@
 /** The process of a robot's own hub. Its parent gives the order and gets a key for that one robot. */
+import "../util/small-heap.ts";
 import "../util/native-base64.ts";
 import { create } from "@bufbuild/protobuf";
 import { Role } from "../protocol/gen/reins/v1/permit_pb.ts";

@@ -1,4 +1,5 @@
 /** The working process of `reins run`. */
+import "../../util/small-heap.ts";
 import { runWorker } from "../index.ts";
 import { startRobot } from "./start.ts";
 

@@ -1,4 +1,5 @@
 /** The working process of `reins demo`. */
+import "../../util/small-heap.ts";
 import { runWorker } from "../index.ts";
 import { startSimulator } from "./simulator.ts";
 
