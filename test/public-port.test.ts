@@ -189,6 +189,11 @@ test("metrics count each robot's bytes, on the private port alone", async () => 
   ).toBe(1);
   expect(await metric("reins_robots_online")).toBe(1);
   expect((await send(`${rig.url}/metrics`)).status).toBe(404);
+
+  await rig.robot.close();
+  await eventually(async () =>
+    expect((await send(`http://127.0.0.1:${privatePort}/metrics`)).text).not.toContain('robot="rover"'),
+  );
 });
 
 test("each call on one /rpc socket adds its own bytes to the robot's count, and no more", async () => {

@@ -1,5 +1,6 @@
 import type { FastifyInstance } from "fastify";
 import { Counter, collectDefaultMetrics, Gauge, Registry } from "prom-client";
+import { onAbort } from "../../util/async/lifetime.ts";
 import type { Directory } from "./directory.ts";
 
 /** What one hub process counts, for Prometheus. */
@@ -21,12 +22,18 @@ export class Metrics {
   });
 
   /** Bytes through the public port, by robot. Plain numbers, since every frame adds to them. */
-  readonly #bytes = new Map<string, Traffic>();
+  readonly #bytes = new Map<string, { calls: number; traffic: Traffic }>();
 
-  trafficOf(robot: string, side: Side): Bytes {
-    const traffic = this.#bytes.get(robot) ?? { robot: { in: 0, out: 0 }, viewers: { in: 0, out: 0 } };
-    this.#bytes.set(robot, traffic);
-    return traffic[side];
+  /** For a call that lasts until the signal aborts. A robot's counts go with the last call about it. */
+  trafficOf(robot: string, side: Side, signal: AbortSignal): Bytes {
+    const entry = this.#bytes.get(robot) ?? {
+      calls: 0,
+      traffic: { robot: { in: 0, out: 0 }, viewers: { in: 0, out: 0 } },
+    };
+    this.#bytes.set(robot, entry);
+    entry.calls++;
+    onAbort(signal, () => void (--entry.calls === 0 && this.#bytes.delete(robot)));
+    return entry.traffic[side];
   }
 
   serve(app: FastifyInstance, directory: Directory): void {
@@ -38,7 +45,7 @@ export class Metrics {
       registers,
       collect: () => {
         bytes.reset();
-        for (const [robot, traffic] of this.#bytes) {
+        for (const [robot, { traffic }] of this.#bytes) {
           for (const [side, counts] of Object.entries(traffic)) {
             bytes.inc({ robot, side, direction: "in" }, counts.in);
             bytes.inc({ robot, side, direction: "out" }, counts.out);

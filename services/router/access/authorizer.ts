@@ -102,7 +102,7 @@ export class Authorizer {
     const call = this.#track(session, authRequest.signal);
     if (robot && !isRobot) await this.#admissions.admit(session, robot, call);
     if (robot && authRequest.meter) {
-      const bytes = this.#context.metrics.trafficOf(robot, isRobot ? "robot" : "viewers");
+      const bytes = this.#context.metrics.trafficOf(robot, isRobot ? "robot" : "viewers", call.signal);
       // One /rpc socket brings the same meter with each of its calls.
       if (!authRequest.meter.shared) bytes.in += authRequest.meter.bytes.in;
       Object.assign(authRequest.meter, { bytes, shared: true });
