@@ -1,10 +1,10 @@
 #!/usr/bin/env node
 /** The `reins` command. Each command imports its parts only when it runs, so the supervising process stays small. */
-import "../util/small-heap.ts";
 import "../util/native-base64.ts";
 import { Command } from "commander";
 import { escapeUnprintable } from "../util/escape.ts";
 import { VERSION } from "../util/package.ts";
+import { keepHeapSmall } from "../util/small-heap.ts";
 import { flushStandardStreams } from "../util/standard-streams.ts";
 import { addDemoCommand } from "./commands/demo.ts";
 import { addExportCommand } from "./commands/export.ts";
@@ -16,6 +16,7 @@ import { addRobotFileCommands } from "./commands/robot-file.ts";
 import { addServiceCommand } from "./commands/service.ts";
 import { addSetupCommands } from "./commands/setup.ts";
 
+keepHeapSmall();
 const program = new Command("reins")
   .description("See and drive a robot from a browser")
   .version(VERSION)

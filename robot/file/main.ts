@@ -1,5 +1,4 @@
 /** The working process of `reins run`. */
-import "../../util/small-heap.ts";
 import { runWorker } from "../index.ts";
 import { startRobot } from "./start.ts";
 

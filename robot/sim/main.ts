@@ -1,5 +1,4 @@
 /** The working process of `reins demo`. */
-import "../../util/small-heap.ts";
 import { runWorker } from "../index.ts";
 import { startSimulator } from "./simulator.ts";
 
