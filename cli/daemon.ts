@@ -1,4 +1,5 @@
 /** The process that the user starts on a robot. It stays small: it writes to the motors and supervises. */
+
 import { robotIdProblem } from "../protocol/rpc/headers.ts";
 import type { Motors } from "../robot/bridge/drive/motors.ts";
 import { startOwnHub } from "../robot/bridge/link/own-hub.ts";
@@ -6,6 +7,7 @@ import { GuardedMotors } from "../robot/daemon/guarded-motors.ts";
 import type { GuardedStreams } from "../robot/daemon/guarded-streams.ts";
 import type { ToWorker } from "../robot/daemon/messages.ts";
 import { Supervisor } from "../robot/daemon/supervisor.ts";
+import type { RecordOptions } from "../robot/record/record.ts";
 import { lockDaemon } from "../robot/robot-lock.ts";
 import { driveSettings, type GivenDriveSettings } from "../robot/safety/settings.ts";
 import { createLog, type Log } from "../util/log.ts";
@@ -24,7 +26,7 @@ export interface DaemonOptions {
   /** As the bridge's option of that name: it decides whether the ready line has a PIN for another hub. */
   pin?: "local" | "everywhere";
   /** What the black box keeps beside the drive, if --record asks for one. */
-  record?: { channels?: string[]; maxMb?: number };
+  record?: Omit<RecordOptions, "folder" | "log">;
   /** Left out for a robot that cannot be driven. */
   drive?: GivenDriveSettings & {
     /** Opens the motors here. Without it, each output is echoed to the working process. */

@@ -1,5 +1,5 @@
 /** Motion that does not pass through the drive output, from a real hub to a real bridge. */
-import { readdirSync } from "node:fs";
+import { globSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { create } from "@bufbuild/protobuf";
@@ -129,7 +129,7 @@ test("the black box holds every publish, call and stream command that moved the 
   await eventually(() => expect(head).toHaveLength(counts.length));
   await box.close();
 
-  const messages = await runPython("read_mcap.py", ...readdirSync(folder).map((name) => join(folder, name)));
+  const messages = await runPython("read_mcap.py", ...globSync(join(folder, "*.mcap")));
   const on = (topic) => messages.filter(([name]) => name === `/reins/${topic}`).map(([, , value]) => value);
   expect(on("publish")).toEqual(
     counts.map((count) => ({ sender: "driver", channel: "goal", json: `${count}` })),

@@ -13,6 +13,7 @@ export type AuditEvent =
   | "stop"
   | "creep"
   | "publish"
+  | "incident"
   | "change"
   | "change_failed"
   | "refusal"

@@ -67,6 +67,7 @@ export function addDemoCommand(program: Command): void {
       ...robot,
       entry: new URL(`../../robot/sim/main${extname(import.meta.url)}`, import.meta.url),
       config: { ...robot, map, camera, picture } satisfies SimulatorConfig,
+      record: { channels: ["color_image", "odom", "velocity", "scan", "global_costmap"] },
       drive: SIMULATED_DRIVE,
     });
   });

@@ -171,6 +171,10 @@ api:
 record:
   channels: [odom]
   max_mb: 256 # default
+  # What an incident keeps on each side of its mark, and the room for all kept incidents.
+  before_s: 120 # default
+  after_s: 60 # default
+  incidents_mb: 512 # default
 
 ros2:
   # For names with no leading slash.

@@ -134,7 +134,7 @@ export class Encoder {
 function storedOptions(quality: StoredQuality, pixels: number): Options {
   return {
     preset: pixels <= SMALL_PIXELS ? "veryfast" : "superfast",
-    crf: quality === "full" ? 18 : 32,
+    crf: quality === "full" ? 18 : 33,
     "x264-params": "keyint=infinite:scenecut=0:colormatrix=smpte170m:aq-mode=0:psy=0:weightp=0",
   };
 }

@@ -18,6 +18,7 @@ import { startAudio } from "./audio/audio.ts";
 import { type ChannelDeclarations, type Channels, type Ports, startChannels } from "./channels/channels.ts";
 import type { BridgeContext } from "./context.ts";
 import { type Drive, startTeleop } from "./drive/teleop.ts";
+import { type Incidents, startIncidents } from "./incidents/incidents.ts";
 import { startInspection } from "./inspect/inspect.ts";
 import type { Inspect } from "./inspect/types.ts";
 import type { Guest } from "./link/guests.ts";
@@ -45,6 +46,8 @@ export interface Robot<C extends ChannelDeclarations = ChannelDeclarations, Came
   readonly tapChannel: Channels["tap"];
   readonly drive: Drive;
   readonly inspect: Inspect;
+  /** For the black box. */
+  readonly incidents: Incidents;
   /** Everyone who can see, hear or drive the robot now. */
   readonly audience: ReadonlyValue<Guest[]>;
   /** Resolves once a hub has the robot and all its links. Rejects if the bridge ends first. */
@@ -185,6 +188,7 @@ export async function startBridge<
     tapChannel: channels.tap,
     drive: teleop,
     inspect: inspection.inspect,
+    incidents: startIncidents(context, teleop),
     audience,
     ready,
     closed,

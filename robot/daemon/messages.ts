@@ -1,5 +1,7 @@
 /** What the supervising process and its working process say to each other, over Node's IPC channel. */
+
 import type { Placement } from "../bridge/options.ts";
+import type { RecordOptions } from "../record/record.ts";
 import type { StreamOutput } from "../safety/events.ts";
 import type { Output } from "../safety/guard.ts";
 import type { DriveSettings } from "../safety/settings.ts";
@@ -11,7 +13,7 @@ export const ALIVE_MS = 500;
 export interface WorkerOptions {
   config: unknown;
   placement: Omit<Placement, "log">;
-  record: { folder: string; channels?: string[]; maxMb?: number } | undefined;
+  record: Omit<RecordOptions, "log"> | undefined;
   drive: DriveSettings | undefined;
   /** The streams that have axes, which the supervisor guards. */
   streams?: Record<string, StreamSettings>;

@@ -11,7 +11,7 @@ import { Catalogue } from "../adapters/lcm/catalogue.ts";
 import { twistMembers } from "../adapters/lcm/members.ts";
 import { driveSchema } from "../adapters/lcm/motors.ts";
 import { mergeSettings } from "../bridge/channels/settings.ts";
-import { DEFAULT_MAX_MB } from "../record/record.ts";
+import { DEFAULT_MAX_MB, INCIDENT_DEFAULTS } from "../record/record.ts";
 import { driveSettings } from "../safety/settings.ts";
 import { readRobotFile } from "./read.ts";
 import { robotFileSchema } from "./schema.ts";
@@ -49,6 +49,7 @@ test("what the reference calls a default is one", () => {
       pin: "local",
       consent: "auto",
       maxMb: DEFAULT_MAX_MB,
+      ...INCIDENT_DEFAULTS,
       url: `udpm://${address}:${port}?ttl=${ttl}`,
       twist: twistMembers(base),
     },

@@ -149,7 +149,15 @@ export const robotFileSchema = section({
   pin: word("local", "everywhere").optional(),
   consent: word("auto", "ask").optional(),
   api: heading(section({ sockets: named(required), image: text, pin_daemon: text, local: text, ble: text })),
-  record: heading(section({ channels: names, max_mb: number(z.number().min(1)) })),
+  record: heading(
+    section({
+      channels: names,
+      max_mb: number(z.number().min(1)),
+      before_s: number(z.number().min(1).max(3600)),
+      after_s: number(z.number().min(1).max(3600)),
+      incidents_mb: number(z.number().min(1)),
+    }),
+  ),
   ros2: heading(section({ namespace: text, map_frame: text, python: text })),
   lcm: heading(
     section({ url: text, schemas: names, twist: heading(section({ vx: text, vy: text, wz: text })) }),

@@ -39,7 +39,7 @@ export class BlackBox {
   #waiting: Entry[] = [];
   #waitingBytes = 0;
   #lost = 0;
-  #failing = false;
+  #warning = "";
   #draining: Promise<void> | undefined;
   #nextWrite = Promise.withResolvers<void>();
 
@@ -58,6 +58,11 @@ export class BlackBox {
       box.#fail(error);
     }
     return box;
+  }
+
+  /** Why nothing is being recorded. Empty while it is. */
+  get warning(): string {
+    return this.#warning;
   }
 
   /** Oldest first. */
@@ -95,7 +100,7 @@ export class BlackBox {
   async #drain(): Promise<void> {
     const { log, folder, warn } = this.#options;
     do {
-      await pause(this.#failing ? RETRY_MS : FLUSH_MS, this.#life.signal);
+      await pause(this.#warning ? RETRY_MS : FLUSH_MS, this.#life.signal);
       const [entries, lost, written] = [this.#waiting, this.#lost, this.#nextWrite];
       [this.#waiting, this.#waitingBytes, this.#lost] = [[], 0, 0];
       this.#nextWrite = Promise.withResolvers();
@@ -103,29 +108,27 @@ export class BlackBox {
         entries.push({ topic: LOST, timeNs: nowNs(), data: Buffer.from(JSON.stringify({ messages: lost })) });
       try {
         while (entries.length > 0) await this.#appendSome(entries);
-        if (this.#failing) {
+        if (this.#warning) {
           log.info(`the black box in ${folder} records again, and lost ${lost} messages`);
           warn?.("");
         }
-        this.#failing = false;
+        this.#warning = "";
       } catch (error) {
         this.#fail(error);
         this.#lost += lost + entries.filter(({ topic }) => topic !== LOST).length;
         await this.#abandonOpenFiles();
       }
       written.resolve();
-    } while (this.#waiting.length > 0 || ((this.#failing || this.#lost > 0) && !this.#life.signal.aborted));
+    } while (this.#waiting.length > 0 || ((this.#warning || this.#lost > 0) && !this.#life.signal.aborted));
     this.#draining = undefined;
   }
 
   #fail(error: unknown): void {
-    if (this.#failing) return;
-    this.#failing = true;
+    if (this.#warning) return;
+    this.#warning = `The black box is not recording: ${isDiskFull(error) ? "the disk is full" : "it cannot be written"}.`;
     const { log, folder, warn } = this.#options;
     log.error(`cannot write the black box in ${folder}: ${(error as Error).message}`);
-    warn?.(
-      `The black box is not recording: ${isDiskFull(error) ? "the disk is full" : "it cannot be written"}.`,
-    );
+    warn?.(this.#warning);
   }
 
   /** Writes the first entries, a segment's worth at most, and takes them off the list. */

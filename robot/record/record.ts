@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { create, toBinary } from "@bufbuild/protobuf";
 import { toJsonText } from "../../protocol/encodings/json.ts";
@@ -8,11 +9,14 @@ import type { Log } from "../../util/log.ts";
 import type { Robot } from "../bridge/bridge.ts";
 import { BlackBox } from "./black-box.ts";
 import { recordCamera } from "./cameras.ts";
+import { Catalogue } from "./incidents/catalogue.ts";
+import { firstNeededFile, IncidentKeeper } from "./incidents/keeper.ts";
 import { type EventName, eventTopic } from "./schemas.ts";
 import type { Topic } from "./segment.ts";
 import { channelTopic } from "./topics.ts";
 
 export const DEFAULT_MAX_MB = 256;
+export const INCIDENT_DEFAULTS = { beforeS: 120, afterS: 60, incidentsMb: 512 };
 
 const DRIVE_EVENTS = ["command", "output", "lease", "stream", "publish", "call", "cancel"] as const;
 
@@ -25,15 +29,26 @@ export interface RecordOptions {
   channels?: string[];
   /** For all the files together, in millions of bytes. */
   maxMb?: number;
+  /** The seconds that an incident keeps on each side of a mark. */
+  beforeS?: number;
+  afterS?: number;
+  /** For all kept incidents together, beside `maxMb`. */
+  incidentsMb?: number;
 }
 
 /** Keeps a robot's black box until it is closed. Close it after the robot, so that it records the last stop. */
 export async function record(
   robot: RecordedRobot,
-  { folder, log, channels = [], maxMb = DEFAULT_MAX_MB }: RecordOptions,
+  options: RecordOptions,
 ): Promise<{ close(): Promise<void> }> {
+  let latched = robot.drive.state.get()?.latch !== undefined;
   const warn = (warning: string): void => robot.drive.warn(warning, "recorder");
-  const box = await BlackBox.open({ folder, name: robot.id, maxBytes: maxMb * 1e6, log, warn });
+  const { folder, log, channels = [], maxMb = DEFAULT_MAX_MB } = options;
+  const { beforeS = INCIDENT_DEFAULTS.beforeS, afterS = INCIDENT_DEFAULTS.afterS } = options;
+  const incidentBytes = (options.incidentsMb ?? INCIDENT_DEFAULTS.incidentsMb) * 1e6;
+  const catalogue = await Catalogue.open(join(folder, "incidents"), robot.id, log);
+  const hold = { first: () => firstNeededFile(catalogue), extraBytes: incidentBytes };
+  const box = await BlackBox.open({ folder, name: robot.id, maxBytes: maxMb * 1e6, hold, log, warn });
   const life = new AbortController();
   const writer = (name: EventName): ((value: object) => void) => {
     const topic = eventTopic(name);
@@ -62,12 +77,29 @@ export async function record(
     });
   });
 
+  const cameras = (): string[] => [...new Set(channels)].filter((name) => name in robot.cameras);
+  const times = { beforeMs: 1000 * beforeS, afterMs: 1000 * afterS };
+  const { audit } = robot.incidents;
+  const keeper = new IncidentKeeper(box, catalogue, {
+    ...times,
+    maxBytes: incidentBytes,
+    cameras,
+    log,
+    audit,
+  });
+  robot.incidents.serve(keeper);
+  // A latch that was there at the start was marked by the run that saw it.
+  follow(robot.drive.state, life.signal, (state) => {
+    if (state?.latch && !latched) void keeper.mark({ cause: "emergency_stop", by: state.latch.by });
+    latched = state?.latch !== undefined;
+  });
+
   for (const name of new Set(channels)) recordStream(robot, name, box, writeSkipped, life.signal);
 
   return {
-    close() {
+    async close() {
       life.abort();
-      return box.close();
+      await Promise.all([keeper.close(), box.close()]);
     },
   };
 }

@@ -33,6 +33,7 @@ const EVENTS = {
     alarm: text,
   }),
   audience: object({ guests: list(object({ name: text, role: text })) }),
+  mark: object({ incident: text, cause: text, by: text, note: text }),
   skipped: object({ channel: text, messages: number }),
   lost: object({ messages: number }),
 };

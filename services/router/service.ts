@@ -5,12 +5,14 @@ import type { Service } from "../shared/service.ts";
 import { SERVICES } from "../shared/service-names.ts";
 import { API_SERVICES, apiMethods } from "./api/api.ts";
 import { channelMethods } from "./channels/methods.ts";
+import { incidentMethods } from "./incidents/methods.ts";
 import { videoMethods } from "./video/relay.ts";
 
 export const routerService: Service<"router"> = (context) => ({
   ...channelMethods(context),
   ...apiMethods(context),
   ...videoMethods(context),
+  ...incidentMethods(context),
   listRoutes: () => ({
     routes: [...Object.values(SERVICES), ...API_SERVICES]
       .flatMap((service) => service.methods)

@@ -50,7 +50,7 @@ export async function signIn(
     { timeoutMs: TIMEOUT_MS },
   );
   if (!pinId) return finish(undefined, { attemptsRemaining, retryAfter });
-  const scopes = ownHub ? ["reset", "inspect", "configure"] : ["reset"];
+  const scopes = ownHub ? ["reset", "inspect", "configure", "incidents"] : ["reset"];
   const origin = { case: "pinId", value: pinId } as const;
   return finish(await sessions.open({ name, role: Role.DRIVER, robots: [robot], scopes, origin }), {});
 }

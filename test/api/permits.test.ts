@@ -33,9 +33,9 @@ const HUB_DRIVER = words("teleop.drive teleop.move");
 const HUB_RESET = words("teleop.resetEmergencyStop teleop.resetAll teleop.forgetRobot");
 const CONNECT_VIEWER = words(`auth.listSessions auth.endSession signalling.join signalling.watchCamera
   router.watch router.watchVideo router.subscribe router.listRoutes teleop.watchState signalling.watchFleet`);
-const CONNECT_DRIVER = words("router.publish");
+const CONNECT_DRIVER = words("router.publish router.markIncident");
 const CONNECT_ROBOT = words(`signalling.link signalling.getTicket router.link router.linkPipe teleop.link
-  router.linkVideo encoder.encode`);
+  router.linkVideo router.linkIncidents encoder.encode`);
 
 function remote(transport, role) {
   const rank = ["viewer", "driver", "leaseholder", "admin"].indexOf(role);
@@ -49,6 +49,7 @@ function remote(transport, role) {
     rank >= 1 && [CHANGE, hub && HUB_DRIVER, connect && CONNECT_DRIVER],
     role === "leaseholder" && MOVE,
     role === "admin" && hub && [HUB_RESET, INSPECT].flat(),
+    role === "admin" && connect && words("router.listIncidents router.readIncident"),
     role === "robot" && connect && CONNECT_ROBOT,
   ]
     .flat(2)

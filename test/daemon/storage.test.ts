@@ -58,7 +58,7 @@ test("on a full disk the robot starts, signs in and latches, and forgets no latc
   await eventually(async () => expect((await stateOf(second, token)).warning).not.toContain("black box"));
   const audit = join(disk.outside, "robots/rover/audit/robot.jsonl");
   await eventually(() => expect(readFileSync(audit, "utf8")).toContain('"action":"reset"'));
-  expect(readdirSync(join(disk.outside, "box"))).toHaveLength(2);
+  expect(readdirSync(join(disk.outside, "box")).filter((name) => name.endsWith(".mcap"))).toHaveLength(2);
 });
 
 test("an audit log that a full disk held up resumes, and says how many entries it lost", async () => {

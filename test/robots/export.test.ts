@@ -1,4 +1,3 @@
-import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "@jest/globals";
 import { TeleopService } from "../../protocol/gen/reins/v1/teleop_pb.ts";
@@ -65,7 +64,7 @@ beforeAll(async () => {
 });
 
 test("the black box's JSON fits schemas that name every field, and counts what a channel left out", async () => {
-  const path = join(box, readdirSync(box)[0]);
+  const path = join(box, "rover-000001.mcap");
   const topics = ["audience", "cancel", "lease", "output", "skipped", "state"].map(
     (name) => `/reins/${name}`,
   );

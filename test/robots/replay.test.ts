@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { globSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "@jest/globals";
 import sharp from "sharp";
@@ -147,7 +147,7 @@ test("a killed robot's black box opens in the mcap package, tells what happened,
   driver.hold({ vx: 0.375 });
   await reins.event("drive", ({ vx }) => vx === 0.375);
   await reins.client(TeleopService).emergencyStop({});
-  const path = join(box, readdirSync(box)[0]);
+  const path = globSync(join(box, "*.mcap"))[0];
   const read = async () => Map.groupBy(await runPython("read_mcap.py", path), ([topic]) => topic);
   await eventually(async () => {
     const topics = await read();

@@ -1,9 +1,11 @@
-import { useCallback, useEffect, useState } from "react";
+import { lazy, Suspense, useCallback, useEffect, useState } from "react";
 import type { Hub } from "../sdk/index.ts";
 import { Desk } from "./desk/desk.tsx";
-import { resume, saveToken, useNamedRobot } from "./entry/session.ts";
+import { resume, saveToken, useAddressField, useNamedRobot } from "./entry/session.ts";
 import { SignIn } from "./entry/sign-in.tsx";
 import { Visit } from "./entry/visit.tsx";
+
+const IncidentsPage = lazy(() => import("./incidents/page.tsx"));
 
 type Stage = { at: "resuming" } | { at: "sign-in"; notice?: string } | { at: "hub"; hub: Hub };
 
@@ -11,6 +13,7 @@ type Stage = { at: "resuming" } | { at: "sign-in"; notice?: string } | { at: "hu
 export function App({ url }: { url: string }) {
   const [stage, setStage] = useState<Stage>({ at: "resuming" });
   const named = useNamedRobot();
+  const incident = useAddressField("incident");
 
   useEffect(() => {
     resume(url).then((hub) => setStage(hub ? { at: "hub", hub } : { at: "sign-in" }));
@@ -34,6 +37,12 @@ export function App({ url }: { url: string }) {
   const { hub } = stage;
   const { robots } = hub.session;
   const id = named || (robots.length === 1 ? robots[0] : undefined);
+  if (id && incident !== undefined)
+    return (
+      <Suspense>
+        <IncidentsPage key={id} hub={hub} robot={id} incident={incident} onSignedOut={onSignedOut} />
+      </Suspense>
+    );
   if (id) return <Visit key={id} hub={hub} id={id} onSignedOut={onSignedOut} />;
   return <Desk hub={hub} skipIfOne={named === undefined} onSignedOut={onSignedOut} />;
 }

@@ -8,6 +8,7 @@ import { type Robot as RobotSummary, SignallingService } from "../../protocol/ge
 import { type StopAllResponse_Result, TeleopService } from "../../protocol/gen/reins/v1/teleop_pb.ts";
 import { hubTransport } from "../../protocol/rpc/hub-transport.ts";
 import { type Fleet, openFleet } from "./fleet.ts";
+import { type Incidents, incidentsOf } from "./incidents/incidents.ts";
 import { type OpenOptions, openRobot, type Robot } from "./robot.ts";
 
 const END_SESSION_TIMEOUT_MS = 5000;
@@ -50,6 +51,8 @@ export interface Hub {
   /** One try, with a result for each robot. `fleet` also keeps a report, and sends an emergency stop again. */
   stopAll(options?: { emergency?: boolean }): Promise<StopAllResponse_Result[]>;
   readonly fleet: Fleet;
+  /** What a robot has kept of its black box. */
+  incidents(robot: string): Incidents;
   sessions(): Promise<Session[]>;
   /** Without an id, signs out. `keyName` names the key that the session came from, if any, which still works. */
   endSession(sessionId?: string): Promise<{ keyName: string }>;
@@ -69,6 +72,7 @@ export async function signIn(options: SignInOptions): Promise<Hub> {
     open: (robot, openOptions) => openRobot({ url, token, session, robot }, openOptions),
     stopAll: async (request = {}) => (await createClient(TeleopService, transport).stopAll(request)).results,
     fleet: openFleet(transport),
+    incidents: (robot) => incidentsOf(robot, hubTransport({ url, token, robot })),
     sessions: async () => (await auth.listSessions({})).sessions,
     endSession: (sessionId) => auth.endSession({ sessionId }, { timeoutMs: END_SESSION_TIMEOUT_MS }),
   };

@@ -24,6 +24,7 @@ export * from "./encryption/public.ts";
 export { type Fleet, type FleetReport, type FleetResult, isUnanswered } from "./fleet.ts";
 export type { FleetList } from "./fleet-list.ts";
 export { connect, type Hub, SignInError, type SignInOptions, signIn } from "./hub.ts";
+export * from "./incidents/public.ts";
 export * from "./inspect/public.ts";
 export { type Permissions, permissionsOf } from "./permissions.ts";
 export type { Link, OpenOptions, Robot } from "./robot.ts";

@@ -13,6 +13,8 @@ export interface Permissions {
   inspect: boolean;
   /** Call services and set parameters. */
   configure: boolean;
+  /** List and download incidents. */
+  incidents: boolean;
   publish(channel: Channel | undefined): boolean;
 }
 
@@ -30,6 +32,7 @@ export function permissionsOf(session: Holder): Permissions {
     reset: mayCall(TeleopService.method.resetEmergencyStop),
     inspect: mayCall(InspectService.method.getGraph),
     configure: mayCall(InspectService.method.setParameter),
+    incidents: mayCall(RouterService.method.listIncidents),
     publish: (channel) =>
       mayCall(RouterService.method.publish) && hasScope(session, channel?.requiredScope ?? ""),
   };

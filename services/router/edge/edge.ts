@@ -13,6 +13,7 @@ import type { ServiceContext } from "../../shared/service.ts";
 import { SERVICES } from "../../shared/service-names.ts";
 import { Authorizer } from "../access/authorizer.ts";
 import { serveRobotApi } from "../api/api.ts";
+import { serveIncidentFiles } from "../incidents/download.ts";
 import { DialledAddresses } from "../sfu/dialled-addresses.ts";
 import { serveWhip } from "../whip/whip.ts";
 import type { Edge } from "./edge-context.ts";
@@ -85,6 +86,7 @@ export function createEdge(
   }));
   if (context.livekitUrl) proxyRtc(edge, context.livekitUrl);
   if (context.livekitUrl) serveWhip(edge, context.livekitUrl);
+  serveIncidentFiles(edge);
   serveFiles(app, siteOptions.serveDir);
   return app;
 }

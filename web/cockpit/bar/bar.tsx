@@ -1,5 +1,5 @@
 import "./bar.css";
-import { ChevronLeft, LayoutDashboard, SquareTerminal, Users } from "lucide-react";
+import { ChevronLeft, Flag, LayoutDashboard, SquareTerminal, Users } from "lucide-react";
 import { ErrorBoundary } from "react-error-boundary";
 import type { Hub } from "../../sdk/index.ts";
 import { AudioButtons } from "../audio/audio-buttons.tsx";
@@ -9,6 +9,7 @@ import { Logo } from "../entry/card.tsx";
 import { ALL_ROBOTS } from "../entry/session.ts";
 import { useArrangement } from "../layout/arrangement.ts";
 import { panelsIn } from "../layout/tree.ts";
+import { useIsRecording } from "../timeline/playback.ts";
 import { HealthButton } from "./health.tsx";
 import { Hops } from "./hops.tsx";
 import { StatusLine } from "./status-line.tsx";
@@ -33,6 +34,7 @@ function BarContent({ hub, drawer, onDrawer }: BarProps) {
   const people = useValue(company).length;
   const offered = useValue(manifest);
   const { tree } = useArrangement();
+  const isRecording = useIsRecording();
   const needsConsole = offered.api && !panelsIn(tree).some(({ type }) => type === "api");
   const toggle = (name: DrawerName) => ({
     className: "quiet-button",
@@ -71,6 +73,16 @@ function BarContent({ hub, drawer, onDrawer }: BarProps) {
         {needsConsole && (
           <button type="button" {...toggle("console")} aria-label="Console" title="Console">
             <SquareTerminal />
+          </button>
+        )}
+        {!isRecording && (
+          <button
+            type="button"
+            {...toggle("incidents")}
+            aria-label="Incidents"
+            title="Keep and open incidents"
+          >
+            <Flag />
           </button>
         )}
         <button type="button" {...toggle("panels")} aria-label="Panels" title="Add, remove and export panels">

@@ -1,11 +1,13 @@
 import { timestampDate } from "@bufbuild/protobuf/wkt";
+import { Flag } from "lucide-react";
 import { memo } from "react";
-import { type FleetReport, type FleetRobot, type Hub, Motion, Role } from "../../sdk/index.ts";
+import { type FleetReport, type FleetRobot, type Hub, Motion, permissionsOf, Role } from "../../sdk/index.ts";
 import { Charge } from "../bar/health.tsx";
 import { StopButton } from "../bar/stop-button.tsx";
 import { Badge, type Tone } from "../common/badge.tsx";
 import { duration, sentence } from "../common/format.ts";
 import { robotLink } from "../entry/session.ts";
+import { incidentsLink } from "../incidents/links.ts";
 import { ForgetButton } from "./forget-button.tsx";
 import { Thumbnail } from "./thumbnail.tsx";
 import { SLOW_LINK_MS, troublesOf } from "./triage.ts";
@@ -55,6 +57,16 @@ export const RobotRow = memo(({ hub, id, robot, live, helpReason, lastStop, onSt
       </a>
       <div className="actions">
         {mayForget && <ForgetButton hub={hub} robot={known} />}
+        {known?.online && permissionsOf(hub.session).incidents && (
+          <a
+            className="button quiet-button"
+            href={incidentsLink(id)}
+            aria-label={`Incidents of ${id}`}
+            title="Incidents"
+          >
+            <Flag />
+          </a>
+        )}
         {/* The hub may reach a robot that this page cannot see, so only one that is known to be offline has no Stop. */}
         {robot && (!live || robot.online) && <StopButton onStop={() => onStop(id)}>Stop</StopButton>}
       </div>

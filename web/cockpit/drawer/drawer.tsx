@@ -7,9 +7,16 @@ import { Console } from "./console.tsx";
 import { People } from "./people.tsx";
 
 const Diagnostics = lazy(() => import("../panels/diagnostics/diagnostics.tsx"));
+const Incidents = lazy(() => import("../incidents/drawer.tsx"));
 const Panels = lazy(() => import("./panels.tsx"));
 
-const TITLES = { people: "Who is here", console: "Console", diagnostics: "Diagnostics", panels: "Panels" };
+const TITLES = {
+  people: "Who is here",
+  console: "Console",
+  diagnostics: "Diagnostics",
+  panels: "Panels",
+  incidents: "Incidents",
+};
 
 export type DrawerName = keyof typeof TITLES;
 
@@ -36,6 +43,7 @@ export function Drawer({ name, hub, onClose, onSignedOut }: DrawerProps) {
           {name === "console" && <Console />}
           <Suspense>
             {name === "diagnostics" && <Diagnostics />}
+            {name === "incidents" && <Incidents hub={hub} />}
             {name === "panels" && <Panels />}
           </Suspense>
         </Guard>

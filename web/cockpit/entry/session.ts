@@ -10,8 +10,12 @@ export function robotLink(id: string): string {
 
 /** The robot in the page's address. It is empty at the desk's own address. */
 export function useNamedRobot(): string | undefined {
+  return useAddressField("robot");
+}
+
+export function useAddressField(name: string): string | undefined {
   const hash = useSyncExternalStore(onHashChange, () => location.hash);
-  return new URLSearchParams(hash.slice(1)).get("robot") ?? undefined;
+  return new URLSearchParams(hash.slice(1)).get(name) ?? undefined;
 }
 
 function onHashChange(listener: () => void): () => void {

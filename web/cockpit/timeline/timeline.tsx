@@ -4,7 +4,7 @@ import { type KeyboardEvent, useState } from "react";
 import { PLAYBACK_CHANNEL, PLAYBACK_CONTROL_CHANNEL, type Playback } from "../../sdk/index.ts";
 import { Badge } from "../common/badge.tsx";
 import { useFrames, useMayPublish } from "../common/channel.ts";
-import { clockText, useControls, useIsRecording } from "./playback.ts";
+import { clockText, type Controls as PlaybackControls, useControls, useIsRecording } from "./playback.ts";
 
 const SPEEDS = [0.1, 0.25, 0.5, 1, 2, 4, 10];
 /** Seconds. The slider's own step is too fine for keys. */
@@ -31,8 +31,17 @@ export function Timeline() {
 }
 
 function Controls({ playback }: { playback: Playback }) {
-  const { asked, problem, ask } = useControls();
   const disabled = !useMayPublish()(PLAYBACK_CONTROL_CHANNEL);
+  return <TimelineControls playback={playback} disabled={disabled} {...useControls()} />;
+}
+
+export function TimelineControls({
+  playback,
+  disabled = false,
+  asked,
+  problem,
+  ask,
+}: PlaybackControls & { playback: Playback; disabled?: boolean }) {
   const { paused, duration } = playback;
   // The slider and the list show what was asked for, or they would jump back under the hand.
   const { position, speed } = { ...playback, ...asked };

@@ -1,2 +1,3 @@
 export type { RoomState } from "../sfu/room.ts";
+export { h264CodecOf } from "./h264-codec.ts";
 export type { CameraState, CameraView, Media } from "./types.ts";

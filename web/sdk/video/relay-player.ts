@@ -9,6 +9,7 @@ import { newestOnly } from "../../../util/async/newest.ts";
 import { Value } from "../../../util/async/value.ts";
 import { ClockOffset } from "../../../util/clock-offset.ts";
 import { REDIAL_MS } from "../context.ts";
+import { h264CodecOf } from "./h264-codec.ts";
 import type { PlayerOptions } from "./player.ts";
 import { Reporter } from "./reporter.ts";
 
@@ -94,10 +95,7 @@ function h264Decoder(show: Show, signal: AbortSignal): Decode {
     },
   };
   return ({ data, key, timestamp }) => {
-    // A keyframe begins with its sequence parameter set, whose first bytes name the profile and the level.
-    const codec = key
-      ? `avc1.${[...data.subarray(5, 8)].map((byte) => byte.toString(16).padStart(2, "0")).join("")}`
-      : configured;
+    const codec = key ? h264CodecOf(data) : configured;
     if (codec !== configured || (decoder?.decodeQueueSize ?? 0) > MAX_DECODE_QUEUE) close();
     if (decoder?.state !== "configured") {
       if (!key) return true;

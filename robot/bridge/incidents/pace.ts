@@ -1,0 +1,89 @@
+import { MAX_PART_BYTES } from "../../../protocol/incidents/limits.ts";
+
+/** Bytes per second. The least rate is also the most while the robot is driven. */
+const RATE = { least: 8000, first: 16_000, most: 50e6 };
+/** A part takes about this long to send, so that a command's answer never waits long behind one. */
+const PART_MS = 10;
+const MIN_PART_BYTES = 1000;
+/** The least of this many round trips counts, so that one late packet is not taken for a queue. */
+const FILTER = 3;
+/** The shortest round trip is kept for one to two of these, so that a longer route is learnt. */
+const BASE_WINDOW_MS = 60_000;
+
+/** `queueMs` is the queue at which the rate is cut. `growth` is its factor for each second without one. */
+const MANNERS = {
+  alone: { queueMs: 60, cut: 0.8, growth: 1.5 },
+  // Less queue than video reacts to, and a slower recovery, so that video keeps its rate.
+  watched: { queueMs: 12, cut: 0.5, growth: 1.1 },
+};
+/** Until the first queue. */
+const FIRST_GROWTH = 8;
+
+/** What else uses the uplink: nothing, a page that may watch video, or a driver. */
+export type Traffic = "alone" | "watched" | "driven";
+
+/**
+ * Paces downloads so that they take only what the uplink has to spare. As in LEDBAT (RFC 6817), a round trip that is
+ * longer than the shortest shows a queue. It does no I/O.
+ */
+export class DownloadPace {
+  #rate = RATE.first;
+  #nextMs = -Infinity;
+  /** When each unacknowledged part was sent. */
+  readonly #sentMs: number[] = [];
+  #recentMs: number[] = [];
+  #base = { earlierMs: Infinity, currentMs: Infinity, sinceMs: -Infinity };
+  #cutMs = -Infinity;
+  #receivedMs = -Infinity;
+
+  /** The size of the part that may be sent now, which then counts as sent. Zero means wait. */
+  take(traffic: Traffic, nowMs: number): number {
+    const waitedMs = nowMs - (this.#sentMs[0] ?? nowMs);
+    const measured = this.#baseMs() < Infinity;
+    const stalled = measured ? waitedMs > this.#baseMs() + 2 * this.#manner(traffic).queueMs : waitedMs > 0;
+    if (stalled || nowMs < this.#nextMs) return 0;
+    if (traffic === "driven") this.#rate = RATE.least;
+    const bytes = Math.round(
+      Math.min(Math.max((this.#rate * PART_MS) / 1000, MIN_PART_BYTES), MAX_PART_BYTES),
+    );
+    // A timer that fires late costs no rate, up to one part's time.
+    this.#nextMs = Math.max(this.#nextMs, nowMs - PART_MS) + (1000 * bytes) / this.#rate;
+    this.#sentMs.push(nowMs);
+    return bytes;
+  }
+
+  /** The part that was just taken is not sent after all. */
+  putBack(): void {
+    this.#sentMs.pop();
+  }
+
+  /** The hub has the oldest unacknowledged part. */
+  received(traffic: Traffic, nowMs: number): void {
+    const sentMs = this.#sentMs.shift();
+    if (sentMs === undefined) return;
+    const roundTripMs = nowMs - sentMs;
+    if (nowMs - this.#base.sinceMs > BASE_WINDOW_MS)
+      this.#base = { earlierMs: this.#base.currentMs, currentMs: Infinity, sinceMs: nowMs };
+    this.#base.currentMs = Math.min(this.#base.currentMs, roundTripMs);
+    this.#recentMs = [...this.#recentMs.slice(1 - FILTER), roundTripMs];
+    // Only time in which parts flowed shows that the link has room.
+    const flowedMs = Math.min(nowMs - this.#receivedMs, (1000 * MIN_PART_BYTES) / RATE.least);
+    this.#receivedMs = nowMs;
+    const { queueMs, cut, growth } = this.#manner(traffic);
+    if (Math.min(...this.#recentMs) - this.#baseMs() <= queueMs) {
+      const factor = this.#cutMs === -Infinity ? FIRST_GROWTH : growth;
+      this.#rate = Math.min(this.#rate * factor ** (flowedMs / 1000), RATE.most);
+    } else if (sentMs > this.#cutMs) {
+      // Parts from before the last cut say nothing of the new rate.
+      [this.#rate, this.#cutMs] = [Math.max(this.#rate * cut, RATE.least), nowMs];
+    }
+  }
+
+  #baseMs(): number {
+    return Math.min(this.#base.earlierMs, this.#base.currentMs);
+  }
+
+  #manner(traffic: Traffic): (typeof MANNERS)["alone"] {
+    return traffic === "alone" ? MANNERS.alone : MANNERS.watched;
+  }
+}

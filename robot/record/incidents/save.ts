@@ -1,0 +1,59 @@
+import { once } from "node:events";
+import { mkdir, statfs } from "node:fs/promises";
+import { dirname, extname } from "node:path";
+import { Worker } from "node:worker_threads";
+import type { RingFile } from "../ring.ts";
+import type { IncidentEntry } from "./catalogue.ts";
+import type { Extracted, ExtractJob } from "./extract.ts";
+
+const ENTRY = new URL(`./main${extname(import.meta.url)}`, import.meta.url);
+
+export interface SaveOptions {
+  files: readonly Readonly<RingFile>[];
+  path: string;
+  maxBytes: number;
+  signal: AbortSignal;
+}
+
+/** Writes an incident's file on another thread, and makes the entry kept or gone. It rejects if a later try may work. */
+export async function saveIncident(entry: IncidentEntry, options: SaveOptions): Promise<void> {
+  const { path, maxBytes, signal } = options;
+  const { firstFile, lastFile = Infinity, startMs, endMs, marks } = entry;
+  const files = options.files.filter(({ number }) => number >= firstFile && number <= lastFile);
+  await mkdir(dirname(path), { recursive: true, mode: 0o700 });
+  // A try that fills the disk would cost the black box its own writes.
+  const { bavail, bsize } = await statfs(dirname(path));
+  const sourceBytes = files.reduce((sum, { bytes }) => sum + bytes, 0);
+  if (bavail * bsize < Math.min(sourceBytes, maxBytes))
+    throw Object.assign(new Error("the disk is full"), { code: "ENOSPC" });
+
+  const job: ExtractJob = {
+    files: files.map((file) => ({ path: file.path, growing: file.segment !== undefined })),
+    startMs,
+    endMs,
+    markMs: marks[0]?.timeMs ?? endMs,
+    maxBytes,
+    path,
+  };
+  await using worker = new Worker(ENTRY, { workerData: job, execArgv: [] });
+  const [result] = (await once(worker, "message", { signal })) as [Extracted];
+
+  if (result.outcome !== "written") {
+    entry.state = "gone";
+    entry.notes.push(
+      result.outcome === "empty"
+        ? "The black box held nothing from that time."
+        : "Not even the moment of its mark fits the budget for incidents.",
+    );
+    return;
+  }
+  const overwritten = (files[0]?.number ?? 0) > firstFile;
+  const notes = [
+    result.shortened && "It is shortened around its first mark, to fit the budget for incidents.",
+    overwritten && "The black box overwrote its start before it could be saved.",
+    result.damaged && "A part of the black box was damaged or deleted, and is left out.",
+    result.lost > 0 && `A slow or full disk cost it ${result.lost} messages.`,
+  ];
+  entry.notes.push(...notes.filter((note) => note !== false));
+  Object.assign(entry, { state: "kept", bytes: result.bytes, startMs: result.startMs, endMs: result.endMs });
+}

@@ -1,0 +1,42 @@
+import { useCallback, useEffect, useState } from "react";
+import { Code, ConnectError, type Hub, type IncidentList } from "../../sdk/index.ts";
+
+const REFRESH_MS = 2000;
+
+export interface Listing {
+  list?: IncidentList;
+  error?: ConnectError;
+  refresh(): void;
+}
+
+/** A robot's incidents, kept fresh. It stops at a refusal, or a robot that declined would be asked again and again. */
+export function useIncidentList(hub: Hub, robot: string): Listing {
+  const [result, setResult] = useState<Omit<Listing, "refresh">>({});
+  const [round, setRound] = useState(0);
+  const refresh = useCallback(() => setRound((count) => count + 1), []);
+  // biome-ignore lint/correctness/useExhaustiveDependencies: each round asks again
+  useEffect(() => {
+    let ended = false;
+    let timer: ReturnType<typeof setTimeout> | undefined;
+    const ask = async (): Promise<void> => {
+      const next = await hub
+        .incidents(robot)
+        .list()
+        .then(
+          (list) => ({ list, error: undefined }),
+          (error: unknown) => ({ error: ConnectError.from(error) }),
+        );
+      if (ended) return;
+      setResult((last) => ({ ...last, ...next }));
+      const code = next.error?.code;
+      if (code !== Code.PermissionDenied && code !== Code.Unauthenticated)
+        timer = setTimeout(refresh, REFRESH_MS);
+    };
+    void ask();
+    return () => {
+      ended = true;
+      clearTimeout(timer);
+    };
+  }, [hub, robot, round, refresh]);
+  return { ...result, refresh };
+}
