@@ -60,6 +60,10 @@ export function publicUrlFlag(): Option {
   ).argParser(listOf(parseUrl));
 }
 
+export function valkeyFlag(): Option {
+  return flag("--valkey <url>", "the hub's Valkey, if it has one");
+}
+
 export function hubAuthorityFlag(): Option {
   return flag("--hub-authority <file>", "that hub's authority.crt, if it has its own certificate");
 }

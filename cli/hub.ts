@@ -5,7 +5,11 @@ import getPort from "get-port";
 import { discardDamagedSecrets, hubSecrets } from "../protocol/access/secrets.ts";
 import { Tokens } from "../protocol/access/tokens.ts";
 import type { HubAddresses, ServeOptions } from "../robot/bridge/link/own-hub.ts";
+import { robotFolder } from "../robot/state-folder.ts";
+import { Bans } from "../services/shared/access/bans.ts";
 import { Keyring } from "../services/shared/access/keyring.ts";
+import { StoredKeys } from "../services/shared/access/stored-keys.ts";
+import { copyAuditTo } from "../services/shared/audit-journal.ts";
 import { internalOnly } from "../services/shared/caller.ts";
 import { Directory } from "../services/shared/directory.ts";
 import { KnownRobots } from "../services/shared/fleet/known-robots.ts";
@@ -22,9 +26,18 @@ import { localStore } from "../services/shared/store/local-store.ts";
 import { pause, within } from "../util/async/lifetime.ts";
 import { openAudit } from "../util/audit-log.ts";
 import { createLog } from "../util/log.ts";
-import { boundHost, hubAddresses, inUrl, localUrl, recordListening, requiredNames } from "./addresses.ts";
+import {
+  boundHost,
+  hubAddresses,
+  inUrl,
+  localUrl,
+  recordListening,
+  requiredNames,
+  urlForRobots,
+} from "./addresses.ts";
 import { startLiveKit } from "./livekit/server.ts";
 import { DEFAULT_PORT, DEFAULT_PRIVATE_PORT } from "./ports.ts";
+import { openValkey } from "./valkey.ts";
 
 /** Twice what the other replicas take to notice, which leaves the last calls sent here a second to finish. */
 const DRAIN_MS = 2000;
@@ -42,8 +55,8 @@ export interface HubOptions extends ServeOptions {
   state: string;
   /** One service; all five when left out. */
   service?: ServiceName;
-  /** A robot's own hub starts even with a damaged auth file, since the PIN still signs in. */
-  onRobot?: boolean;
+  /** The robot whose own hub this is. Such a hub starts even with a damaged auth file, since the PIN still signs in. */
+  ownRobot?: string;
   /** The public port to take although `port` is 0. */
   keepPort?: number;
   /** Valkey's URL. With it, services find each other there and serve each other on the private port. */
@@ -69,7 +82,7 @@ export interface RunningHub {
 
 /** Wires services into one process. The three ways to run differ only in the options. */
 export async function startHub(options: HubOptions): Promise<RunningHub> {
-  const { state, service, host, port = DEFAULT_PORT, rtc = true } = options;
+  const { state, service, ownRobot, host, port = DEFAULT_PORT, rtc = true } = options;
   if (service && !options.valkey)
     throw new Error(`a lone ${service} finds the other services through Valkey: give --valkey URL`);
   if (service && rtc && !options.livekit)
@@ -94,13 +107,8 @@ export async function startHub(options: HubOptions): Promise<RunningHub> {
   }
 
   const { valkey } = options;
-  const store = valkey
-    ? (await import("../services/shared/store/valkey-store.ts")).valkeyStore(
-        withPassword(valkey, secrets.valkey),
-        log,
-        signal,
-      )
-    : localStore(state, log, signal);
+  const sharedStore = valkey ? await openValkey(valkey, secrets, log, signal) : undefined;
+  const store = sharedStore ?? localStore(state, log, signal);
   const privatePort = options.privatePort || (port === 0 ? await getPort() : DEFAULT_PRIVATE_PORT);
   const address = `http://${inUrl(options.advertise ?? boundHost(options) ?? hostname())}:${privatePort}`;
   const directory = new Directory(store, address, signal);
@@ -108,8 +116,10 @@ export async function startHub(options: HubOptions): Promise<RunningHub> {
   const metrics = new Metrics();
   const tokens = new Tokens(secrets.token);
   const peers = new Peers(directory, secrets.internal, signal);
-  const keyring = new Keyring(state, log, signal, options.onRobot);
-  const audit = openAudit(state, service ? `${service}-${hostname()}` : "hub", log, signal);
+  const stored = sharedStore && new StoredKeys(sharedStore, signal);
+  const keyring = new Keyring(state, log, signal, { startAnyway: ownRobot !== undefined, stored });
+  const copyAudit = sharedStore && copyAuditTo(sharedStore, signal);
+  const audit = openAudit(state, service ? `${service}-${hostname()}` : "hub", log, signal, copyAudit);
   stack.defer(async () => void (await audit.flush()));
   const farm = { cameras: options.farmCameras, pull: options.farmPull };
   const shared = {
@@ -120,6 +130,9 @@ export async function startHub(options: HubOptions): Promise<RunningHub> {
     signal,
     stateDir: state,
     store,
+    sharedStore,
+    ownRobot: ownRobot === undefined ? undefined : { id: ownRobot, folder: robotFolder(state, ownRobot) },
+    urlForRobots: () => urlForRobots(state) ?? options.publicUrl?.[0],
     directory,
     knownRobots: new KnownRobots(store, signal),
     pendingStops: new PendingStops(store, signal),
@@ -127,6 +140,7 @@ export async function startHub(options: HubOptions): Promise<RunningHub> {
     secrets,
     tokens,
     keyring,
+    bans: new Bans(store, signal),
     livekitUrl,
   };
   const contextOf = (name: ServiceName): ServiceContext => ({ ...shared, name });
@@ -175,13 +189,4 @@ export async function startHub(options: HubOptions): Promise<RunningHub> {
     if (valkey) await pause(DRAIN_MS, signal);
   };
   return { ...reach, tokens, directory, drain, close: () => parts.disposeAsync() };
-}
-
-function withPassword(valkey: string, password: string): string {
-  const url = URL.parse(valkey);
-  if (url?.protocol !== "redis:" && url?.protocol !== "rediss:") {
-    throw new Error("--valkey takes an address that starts with redis:// or rediss://");
-  }
-  if (url.username && !url.password) url.password = password;
-  return url.href;
 }

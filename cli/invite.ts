@@ -1,14 +1,19 @@
 /** The two ends of an invite. Its code holds a secret for the hub, and the fingerprint by which the robot knows the hub. */
-import { createHash, X509Certificate } from "node:crypto";
 import { accessSync, constants, mkdirSync } from "node:fs";
 import { createClient } from "@connectrpc/connect";
 import { AuthService } from "../protocol/gen/reins/v1/auth_pb.ts";
 import { robotIdProblem } from "../protocol/rpc/headers.ts";
 import { hubTransport } from "../protocol/rpc/hub-transport.ts";
 import { pinnedDialer, presentedAuthority } from "../protocol/rpc/pinned-hub.ts";
-import { createInvite, INVITE_MINUTES } from "../services/shared/access/invites.ts";
-import { authorityCertificatePath } from "../services/shared/tls/authority.ts";
-import { readText } from "../util/files.ts";
+import { authFilePath, readKeys } from "../services/shared/access/auth-file.ts";
+import {
+  fingerprintOf,
+  INVITE_MINUTES,
+  Invites,
+  inviteCode,
+  joinCommand,
+  keysReplacedFor,
+} from "../services/shared/access/invites.ts";
 import { urlForRobots } from "./addresses.ts";
 import { causeOf } from "./doctor/finding.ts";
 import { saveJoinedHub } from "./joined-hub.ts";
@@ -21,35 +26,26 @@ export interface InviteCode {
   fingerprint?: string;
 }
 
-function fingerprintOf({ raw }: X509Certificate): string {
-  return createHash("sha256").update(raw).digest("base64url");
-}
-
-export function invite(
+export async function invite(
   state: string,
   robot: string,
   publicUrl?: string,
-): { url: string; code: string; notes: string[] } {
-  const problem = robotIdProblem(robot);
-  if (problem) throw new Error(problem);
+): Promise<{ url: string; code: string; command: string; notes: string[] }> {
+  const replacesKey = keysReplacedFor(robot, readKeys(authFilePath(state))).length > 0;
   const recorded = urlForRobots(state);
   if (!recorded)
     throw new Error(`no hub has run with the state folder ${state}: start it first, or name its --state`);
   const url = publicUrl ?? recorded;
   if (new URL(url).hostname === "localhost")
     throw new Error("a robot cannot dial this hub as localhost: add --public-url https://ADDRESS:PORT");
-  const authority = url.startsWith("https:") ? readText(authorityCertificatePath(state)) : undefined;
-  const { secret, replacesKey } = createInvite(state, robot);
+  const { secret } = await new Invites(state).create(robot);
   const notes = [
     `Run this on the robot within ${INVITE_MINUTES} minutes. It works once.`,
     ...(replacesKey ? [`It replaces the key that "${robot}" has now.`] : []),
     ...(publicUrl ? [] : ["If the robot reaches this hub at another address, put that in the line."]),
   ];
-  return {
-    url,
-    code: authority ? `${secret}.${fingerprintOf(new X509Certificate(authority))}` : secret,
-    notes,
-  };
+  const code = inviteCode(state, url, secret);
+  return { url, code, command: joinCommand(url, code), notes };
 }
 
 /** Resolves with the robot's id. The secret goes only to a hub that has proved who it is. */

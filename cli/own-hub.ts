@@ -22,7 +22,7 @@ const stopped = new Promise((resolve) => {
 process.on("SIGINT", () => {});
 
 try {
-  const hub = await startHub({ ...order, onRobot: true });
+  const hub = await startHub({ ...order, ownRobot: order.robot });
   const { robot } = order;
   const session = create(SessionSchema, {
     id: `own-${robot}`,

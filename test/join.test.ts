@@ -62,14 +62,14 @@ beforeAll(async () => {
     await eventually(async () => expect((await fetch(`${url}/readyz`)).ok).toBe(true));
 });
 
-function codeFor(robot) {
-  const [secret, fingerprint] = invite(state, robot).code.split(".");
+async function codeFor(robot) {
+  const [secret, fingerprint] = (await invite(state, robot)).code.split(".");
   return { secret, fingerprint };
 }
 
 async function startJoined(id) {
   const folder = tempFolder();
-  await joinHub(folder, urls[0], codeFor(id));
+  await joinHub(folder, urls[0], await codeFor(id));
   const hub = readJoinedHub(folder, id);
   const robot = await bridge({ id, state: folder, hubs: [hub], pin: "everywhere", drive() {} });
   defer(() => robot.close());
@@ -92,13 +92,13 @@ test("the line that invite prints joins a robot once, and then run needs no flag
 });
 
 test("of two robots that race with one invite, one gets a key", async () => {
-  const code = codeFor("twin");
+  const code = await codeFor("twin");
   const results = await Promise.allSettled(urls.map((url) => joinHub(tempFolder(), url, code)));
   expect(results.map(({ status }) => status).sort()).toEqual(["fulfilled", "rejected"]);
 });
 
 test("an invite is not shown to another hub, and ends with its time or with the next invite", async () => {
-  const [first, code] = [codeFor("late"), codeFor("late")];
+  const [first, code] = [await codeFor("late"), await codeFor("late")];
   await expect(joinHub(tempFolder(), urls[0], first)).rejects.toThrow("used or expired");
   const other = await startTestHub();
   await expect(joinHub(tempFolder(), other.url.replace("http", "https"), code)).rejects.toThrow(
@@ -111,10 +111,10 @@ test("an invite is not shown to another hub, and ends with its time or with the 
   await expect(joinHub(tempFolder(), urls[0], code)).rejects.toThrow("used or expired");
 });
 
-test("an invite never replaces a person's key, and needs a hub", () => {
+test("an invite never replaces a person's key, and needs a hub", async () => {
   addKey(authFilePath(state), { name: "ada", role: "admin" });
-  expect(() => invite(state, "ada")).toThrow("not that robot's alone");
-  expect(() => invite(tempFolder(), "rover")).toThrow("no hub has run");
+  await expect(invite(state, "ada")).rejects.toThrow("not that robot's alone");
+  await expect(invite(tempFolder(), "rover")).rejects.toThrow("no hub has run");
 });
 
 test("a removed key's tickets end, refreshed ones too, even when the robot is back under its id", async () => {

@@ -50,7 +50,9 @@ test.each([
 ])("with %s, every method but sign-in is refused by name", async (_what, token) => {
   const rig = await startRig();
   const methods = Object.values(SERVICES).flatMap((service) => service.methods);
-  for (const method of methods.filter(({ name }) => name !== "Authenticate" && name !== "RedeemInvite")) {
+  for (const method of methods.filter(
+    ({ name }) => !/^(Authenticate|RedeemInvite|\w+SingleSignOn)$/.test(name),
+  )) {
     const error = await failureOf(rig.client(method.parent, token), method);
     expect(error?.rawMessage).toContain(`${method.parent.typeName}/${method.name} is refused over connect`);
   }
@@ -160,7 +162,8 @@ test("the audit log has sign-ins and refusals, and no secret", async () => {
       read()
         .trim()
         .split("\n")
-        .map((line) => JSON.parse(line)),
+        .map((line) => JSON.parse(line))
+        .filter(({ event }) => event !== "key_add"),
     ).toMatchObject([
       { event: "sign_in", authenticated: true, by: "pin", name: "two lines", source: "127.0.0.1" },
       { event: "sign_in", authenticated: false },

@@ -9,6 +9,12 @@ export type AuditEvent =
   | "sign_in"
   | "join"
   | "session_end"
+  | "key_add"
+  | "key_remove"
+  | "invite"
+  | "invite_cancel"
+  | "ban"
+  | "ban_lift"
   | "lease"
   | "stop"
   | "creep"
@@ -28,19 +34,37 @@ export interface AuditLog extends Audit {
 
 /** A flood of refusals must not fill the memory of a machine with a slow or full disk. */
 const MAX_UNWRITTEN_BYTES = 1 << 20;
-const MAX_FACT_LENGTH = 500;
+export const MAX_FACT_LENGTH = 500;
 const MAX_FILE_BYTES = 10 << 20;
-const OLDER_FILES = 10;
+export const OLDER_FILES = 10;
 const RETRY_MS = 1000;
 const NEWLINE = 10;
+
+export function auditPath(stateDir: string, name: string): string {
+  return join(stateDir, "audit", `${name}.jsonl`);
+}
+
+export function auditLine(...[event, facts]: Parameters<Audit>): string {
+  return escapeUnprintable(JSON.stringify({ time: new Date().toISOString(), event, ...facts }, shorten));
+}
+
+export function noteDropped(dropped: number, line: string): string {
+  return line.replace(/}\n$/, `,"dropped_before":${dropped}}\n`);
+}
 
 /**
  * Appends JSON lines to `audit/NAME.jsonl` in the state folder, and keeps ten older files of 10 MB.
  * Entries that the disk does not take wait in memory, and are written once it does. With REINS_LOG_AUDIT=1
- * they go to the log too, for a container whose disk ends with it.
+ * they go to the log too, for a container whose disk ends with it. `copy` gets each line as well.
  */
-export function openAudit(stateDir: string, name: string, log: Log, signal: AbortSignal): AuditLog {
-  const path = join(stateDir, "audit", `${name}.jsonl`);
+export function openAudit(
+  stateDir: string,
+  name: string,
+  log: Log,
+  signal: AbortSignal,
+  copy?: (event: AuditEvent, line: string) => void,
+): AuditLog {
+  const path = auditPath(stateDir, name);
   let failing = false;
   /** Whether the last write ended inside a line, which the next one then completes. */
   let midLine = false;
@@ -62,7 +86,7 @@ export function openAudit(stateDir: string, name: string, log: Log, signal: Abor
     maxBytes: MAX_UNWRITTEN_BYTES,
     afterDrop(dropped, line) {
       log.warn(`the audit log ${path} lost ${dropped} entries`);
-      return line.replace(/}\n$/, `,"dropped_before":${dropped}}\n`);
+      return noteDropped(dropped, line);
     },
     async write(bytes) {
       try {
@@ -88,9 +112,9 @@ export function openAudit(stateDir: string, name: string, log: Log, signal: Abor
   onAbort(signal, () => failing && giveUp());
   const audit: Audit = (event, facts) => {
     if (signal.aborted) return;
-    const entry = { time: new Date().toISOString(), event, ...facts };
-    const line = JSON.stringify(entry, shorten);
-    lines.push(`${escapeUnprintable(line)}\n`);
+    const line = `${auditLine(event, facts)}\n`;
+    lines.push(line);
+    copy?.(event, line);
     if (process.env.REINS_LOG_AUDIT === "1") log.info({ audit: JSON.parse(line) }, "audit");
   };
   return Object.assign(audit, { flush: () => settlesWithin(lines.flushed(), RETRY_MS) });

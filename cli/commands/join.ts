@@ -15,10 +15,6 @@ function parseCode(text: string): InviteCode {
   throw new InvalidArgumentError('Copy the whole line that "reins invite" printed.');
 }
 
-function forShell(word: string): string {
-  return /^[\w./:-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
-}
-
 export function addJoinCommands(program: Command): void {
   program
     .command("invite")
@@ -28,10 +24,11 @@ export function addJoinCommands(program: Command): void {
     .addOption(stateFlag())
     .addOption(flag("--json", "print JSON lines"))
     .action(async (robot: string, { state, publicUrl, json }: Flags) => {
-      const { url, code, notes } = (await import("../invite.ts")).invite(state, robot, publicUrl?.[0]);
+      const { invite } = await import("../invite.ts");
+      const { url, code, command, notes } = await invite(state, robot, publicUrl?.[0]);
       if (json) return printEvent("invite", { robot, url, code });
       process.stderr.write(`${notes.join("\n")}\n`);
-      process.stdout.write(`reins join ${forShell(url)} ${code}\n`);
+      process.stdout.write(`${command}\n`);
     });
 
   program

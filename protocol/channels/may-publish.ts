@@ -1,6 +1,6 @@
 import { DRIVE_CHANNEL } from "../drive/protocol.ts";
 import type { Channel } from "../gen/reins/v1/channel_pb.ts";
-import { type Holder, hasScope } from "../permit/gate.ts";
+import { beyondSpeedLimit, type Holder, hasScope } from "../permit/gate.ts";
 import { checkValue, PublishError } from "./publish.ts";
 
 /** The checks that the router makes, and the robot makes again. It throws a PublishError. */
@@ -18,6 +18,8 @@ export function checkPublish(
     throw new PublishError("not_publishable", `${quoted} is not declared with publish: shared`);
   if (!hasScope(holder, channel.requiredScope))
     throw new PublishError("missing_scope", `${quoted} needs the scope "${channel.requiredScope}"`);
+  if (channel.moves && holder.maxSpeed !== undefined)
+    throw new PublishError("not_permitted", beyondSpeedLimit(quoted, holder.maxSpeed));
   checkValue(json);
 }
 

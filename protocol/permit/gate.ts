@@ -22,6 +22,8 @@ export function roleName(role: Role): string {
 export interface Holder {
   role: Role;
   scopes: string[];
+  /** In m/s. A holder who has one moves the robot only by Drive and Move, whose twists the safety core bounds. */
+  maxSpeed?: number;
 }
 
 /** What only the robot knows. The router leaves it out, and the robot runs the gate again with it. */
@@ -66,9 +68,16 @@ export function gate(
   if (!hasScope(holder, permit.scope))
     throw deny(`it needs the scope "${permit.scope}"`, { reason: "needs_scope", subject: permit.scope });
   if (!permit.moves || !motion) return;
+  if (holder.maxSpeed !== undefined)
+    throw deny(beyondSpeedLimit("it", holder.maxSpeed), { reason: "speed_limited" });
   if (motion.latched) throw deny("the emergency stop is latched", { reason: "latched" });
   if (!motion.holdsLease)
     throw deny("it moves the robot, so take control first", { reason: "needs_control" });
+}
+
+/** Why something that moves the robot at a speed of its own is refused. */
+export function beyondSpeedLimit(what: string, maxSpeed: number): string {
+  return `${what} can move the robot in a way that this session's limit of ${maxSpeed} m/s cannot bound`;
 }
 
 export function refusal(

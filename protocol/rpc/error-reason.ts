@@ -12,6 +12,8 @@ export interface TypedReason {
     | "needs_scope"
     | "needs_control"
     | "latched"
+    | "speed_limited"
+    | "banned"
     | "refused";
   /** The robot, role or scope. For "refused", the explanation. */
   subject?: string;

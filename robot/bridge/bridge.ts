@@ -106,6 +106,7 @@ export async function startBridge<
   let offered = create(ManifestSchema, {
     id,
     version: VERSION,
+    enforcesMaxSpeed: true,
     encryption: key && { salt: key.salt, check: key.check },
   });
   const context: BridgeContext = {

@@ -10,7 +10,7 @@ const MISLEADING = /#|^(?=.*\p{Script=Latin}).*[\p{Script=Cyrillic}\p{Script=Gre
 type Context = Pick<ServiceContext, "keyring" | "store">;
 
 /**
- * Gives each PIN session a name that nobody else has. It is the session's name from then on, so every
+ * Gives each session that has no key a name that nobody else has. It is the session's name from then on, so every
  * screen, log and recording tells namesakes apart with no code of its own.
  */
 export class DisplayNames {
@@ -48,6 +48,6 @@ export class DisplayNames {
 
   #isForbidden({ robots }: Session, folded: string): boolean {
     if (folded === "" || isReservedName(folded) || MISLEADING.test(folded)) return true;
-    return [...robots, ...this.#keyring.names().values()].some((name) => foldName(name) === folded);
+    return [...robots, ...this.#keyring.names()].some((name) => foldName(name) === folded);
   }
 }

@@ -4,11 +4,18 @@ import type { Session } from "../../protocol/gen/reins/v1/session_pb.ts";
 import { serveServerStream } from "../../protocol/rpc/call-stream.ts";
 import { every } from "../../util/async/lifetime.ts";
 import { follow, Value } from "../../util/async/value.ts";
-import { redeemInvite } from "../shared/access/invites.ts";
+import { reachesAll } from "../shared/access/reach.ts";
 import { callerOf, signedInCaller } from "../shared/caller.ts";
 import type { Service } from "../shared/service.ts";
+import { auditPage } from "./admin/audit-pages.ts";
+import { auditSources } from "./admin/audit-sources.ts";
+import { banMethods } from "./admin/bans.ts";
+import { inviteMethods } from "./admin/invites.ts";
+import { KeyEditor } from "./admin/key-editor.ts";
+import { keyMethods } from "./admin/keys.ts";
+import { singleSignOnMethods } from "./oidc/single-sign-on.ts";
 import { SessionStore } from "./session-store.ts";
-import { signIn } from "./sign-in.ts";
+import { sessionFacts, signIn } from "./sign-in.ts";
 
 /** How soon a session that another replica ended is seen here. */
 const ENDED_POLL_MS = 500;
@@ -16,22 +23,19 @@ const SWEEP_MS = 3600_000;
 
 export const authService: Service<"session-auth"> = (context) => {
   const sessions = new SessionStore(context);
+  const keys = new KeyEditor(context);
   const endings = new Value(0);
   every(SWEEP_MS, context.signal, () => void sessions.sweep().catch(() => {}));
 
   return {
     authenticate: (request, call) => signIn(context, sessions, request, callerOf(call).source),
 
-    async redeemInvite({ secret }, call) {
-      const joined = await redeemInvite(context.stateDir, secret);
-      context.audit("join", {
-        joined: joined !== undefined,
-        robot: joined?.robot,
-        source: callerOf(call).source,
-      });
-      if (joined) return joined;
-      throw new ConnectError('the invite is wrong, used or expired: run "reins invite" again', Code.NotFound);
-    },
+    ...singleSignOnMethods(context, sessions),
+    ...keyMethods(context, keys),
+    ...inviteMethods(context, keys),
+    ...banMethods(context, sessions),
+    listAuditEntries: (request, call) =>
+      auditPage(auditSources(context), signedInCaller(call).session, request),
 
     async listSessions(_request, call) {
       const { session: caller } = signedInCaller(call);
@@ -48,10 +52,9 @@ export const authService: Service<"session-auth"> = (context) => {
         throw new ConnectError("there is no such session among those that the caller may end", Code.NotFound);
       }
       await sessions.end(session);
-      context.audit("session_end", { session: session.id, name: session.name, by: caller.name });
+      context.audit("session_end", { ...sessionFacts(session), by: caller.name });
       endings.set(endings.get() + 1);
-      const { origin } = session;
-      return { keyName: origin.case === "keyId" ? context.keyring.names().get(origin.value) : undefined };
+      return { keyName: context.keyring.keyOf(session)?.name };
     },
 
     watchEnded: (_request, call) =>
@@ -72,8 +75,5 @@ export const authService: Service<"session-auth"> = (context) => {
 
 /** Everyone may list and end their own session, and an admin those that reach no robot beyond its own. */
 function mayManage(caller: Session, session: Session): boolean {
-  if (caller.id === session.id) return true;
-  if (caller.role !== Role.ADMIN) return false;
-  if (caller.robots.length === 0) return true;
-  return session.robots.length > 0 && session.robots.every((robot) => caller.robots.includes(robot));
+  return caller.id === session.id || (caller.role === Role.ADMIN && reachesAll(caller, session.robots));
 }

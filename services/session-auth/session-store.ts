@@ -33,6 +33,7 @@ export class SessionStore {
     this.#ended = store.durable("ended-sessions", recoverSession);
   }
 
+  /** The session ends no later than the grant's own `expireTime`. */
   async open(grant: Omit<MessageInitShape<typeof SessionSchema>, "$typeName">): Promise<Session> {
     const rate = this.#rates.of(grant.origin?.value);
     if (!rate.take(SIGN_INS.hz, monotonicMs(), (1000 * SIGN_INS.atOnce) / SIGN_INS.hz)) {
@@ -41,13 +42,14 @@ export class SessionStore {
         Code.ResourceExhausted,
       );
     }
-    const expireTime = timestampFromMs(Date.now() + SESSION_LIFETIME_MS);
-    const session = create(SessionSchema, { ...grant, id: randomSecret(12), expireTime });
+    const session = create(SessionSchema, { ...grant, id: randomSecret(12) });
+    const grantEndMs = session.expireTime ? timestampMs(session.expireTime) : Number.POSITIVE_INFINITY;
+    session.expireTime = timestampFromMs(Math.min(Date.now() + SESSION_LIFETIME_MS, grantEndMs));
     const save = (): Promise<void> =>
       this.#live.put(session.id, toJsonString(SessionSchema, session), SESSION_LIFETIME_MS);
-    await (session.origin.case === "pinId"
-      ? this.#names.assign(session, this.#live, SESSION_LIFETIME_MS, save)
-      : save());
+    await (session.origin.case === "keyId"
+      ? save()
+      : this.#names.assign(session, this.#live, SESSION_LIFETIME_MS, save));
     return session;
   }
 

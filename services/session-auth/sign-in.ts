@@ -1,5 +1,6 @@
 import type { MessageInitShape } from "@bufbuild/protobuf";
 import { Code, ConnectError } from "@connectrpc/connect";
+import { isExpired } from "../../protocol/access/tokens.ts";
 import type { AuthenticateRequest, AuthenticateResponseSchema } from "../../protocol/gen/reins/v1/auth_pb.ts";
 import { Role } from "../../protocol/gen/reins/v1/permit_pb.ts";
 import type { Session } from "../../protocol/gen/reins/v1/session_pb.ts";
@@ -9,7 +10,7 @@ import { robotIdProblem } from "../../protocol/rpc/headers.ts";
 import type { ServiceContext } from "../shared/service.ts";
 import type { SessionStore } from "./session-store.ts";
 
-const MAX_NAME_LENGTH = 64;
+export const MAX_NAME_LENGTH = 64;
 const TIMEOUT_MS = 5000;
 
 type Result = MessageInitShape<typeof AuthenticateResponseSchema>;
@@ -26,15 +27,20 @@ export async function signIn(
   if ((key === "") === (pin === ""))
     throw new ConnectError("give either a PIN or a key", Code.InvalidArgument);
 
-  const finish = async (session: Session | undefined, result: Result): Promise<Result> => {
-    const facts = { by: key ? "key" : "pin", name: session?.name, session: session?.id, source };
+  const finish = async (session: Session | undefined, result: Result, failure = {}): Promise<Result> => {
+    const facts = { by: key ? "key" : "pin", ...(session && sessionFacts(session)), source, ...failure };
     context.audit("sign_in", { authenticated: session !== undefined, ...facts });
     if (!session) return result;
     return { authenticated: true, token: await context.tokens.signSession(session), session };
   };
 
   if (key) {
+    await context.keyring.catchUp();
     const grant = context.keyring.find(key);
+    if (grant && isExpired(grant)) {
+      const failure = { name: grant.name, robots: grant.robots.join(), reason: "the key has expired" };
+      return finish(undefined, { expired: true }, failure);
+    }
     if (grant?.role === Role.ROBOT) {
       throw new ConnectError("a robot's key is for its bridge: sign in with another", Code.PermissionDenied);
     }
@@ -49,14 +55,23 @@ export async function signIn(
     { pin, source },
     { timeoutMs: TIMEOUT_MS },
   );
-  if (!pinId) return finish(undefined, { attemptsRemaining, retryAfter });
+  if (!pinId) return finish(undefined, { attemptsRemaining, retryAfter }, { robot });
   const scopes = ownHub ? ["reset", "inspect", "configure", "incidents"] : ["reset"];
   const origin = { case: "pinId", value: pinId } as const;
   return finish(await sessions.open({ name, role: Role.DRIVER, robots: [robot], scopes, origin }), {});
 }
 
+/** For the audit log, where `robots` decides which admins see the entry. */
+export function sessionFacts({ id, name, robots }: Session) {
+  return { name, session: id, robots: robots.join() || undefined };
+}
+
+export function printable(text: string): string {
+  return text.replace(/[\p{Cc}\p{Bidi_Control}]/gu, " ").trim();
+}
+
 function displayName(given: string): string {
-  const name = given.replace(/[\p{Cc}\p{Bidi_Control}]/gu, " ").trim();
+  const name = printable(given);
   if (name.length <= MAX_NAME_LENGTH) return name || "Guest";
   throw new ConnectError(`a name has at most ${MAX_NAME_LENGTH} characters`, Code.InvalidArgument);
 }

@@ -28,6 +28,11 @@ export class OnlineRobots {
     return this.#local.get(robot);
   }
 
+  /** The robots whose links this replica holds. */
+  here(): Presence[] {
+    return [...this.#local.values()];
+  }
+
   get(robot: string): Presence {
     const presence = this.find(robot);
     if (!presence) throw robotOffline(robot);

@@ -4,6 +4,7 @@ import { timestampMs } from "@bufbuild/protobuf/wkt";
 import { Code, ConnectError } from "@connectrpc/connect";
 import { CallLimit, holderOf } from "../../protocol/access/call-limit.ts";
 import { type Manifest, ManifestSchema } from "../../protocol/gen/reins/v1/manifest_pb.ts";
+import { Role } from "../../protocol/gen/reins/v1/permit_pb.ts";
 import type { Session } from "../../protocol/gen/reins/v1/session_pb.ts";
 import {
   type CheckPinRequest,
@@ -177,7 +178,13 @@ export class Presence {
     return entry.verdict;
   }
 
-  #addSession(session: Session): SessionEntry {
+  /** An older bridge would ignore a speed limit. It goes by the role that it is told, so it is told "viewer". */
+  takesAsViewer({ maxSpeed }: Session): boolean {
+    return maxSpeed !== undefined && !this.manifest.get().enforcesMaxSpeed;
+  }
+
+  #addSession(asking: Session): SessionEntry {
+    const session = this.takesAsViewer(asking) ? { ...asking, role: Role.VIEWER } : asking;
     const release = this.#sessionLimit.take(holderOf(session));
     const entry: SessionEntry = {
       session,

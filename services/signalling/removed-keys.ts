@@ -19,6 +19,8 @@ export function evictRemovedKeys(context: ServiceContext, livekitUrl: string): v
     requestTimeout: REQUEST_TIMEOUT_S,
   });
   const sweep = async (): Promise<void> => {
+    // A key that this replica has yet to read from Valkey is not a lost one.
+    await context.keyring.catchUp();
     for (const { name: robot } of await livekit.listRooms()) {
       for (const { identity, attributes } of await livekit.listParticipants(robot)) {
         if (hasLostKey(context, robot, identity, attributes))

@@ -11,10 +11,10 @@ import { keyAttributes } from "../shared/access/robot-tickets.ts";
 import { callerOf, signedInCaller } from "../shared/caller.ts";
 import { robotOffline } from "../shared/robot-links.ts";
 import type { Service } from "../shared/service.ts";
+import { admit } from "./admission.ts";
 import { FleetFeed } from "./fleet-feed.ts";
 import { pinIdOf } from "./listings.ts";
 import { OnlineRobots } from "./online-robots.ts";
-import { pendingStopDelivered } from "./pending-stop.ts";
 import type { Presence } from "./presence.ts";
 import { evictRemovedKeys } from "./removed-keys.ts";
 import { Rooms } from "./rooms.ts";
@@ -88,7 +88,7 @@ export const signallingService: Service<"signalling"> = (context) => {
         robot.viewers.hold(identity, stream.signal);
         if (!rooms) return;
         rooms
-          .ticket(robot.id, identity, session.role)
+          .ticket(robot.id, identity, robot.takesAsViewer(session) ? Role.VIEWER : session.role)
           .then(
             (token) => stream.send({ event: { case: "ticket", value: { token, identity } } }),
             stream.close,
@@ -131,24 +131,17 @@ export const signallingService: Service<"signalling"> = (context) => {
 
     admit: (_request, call) =>
       withRobot(call, (stream, robot) => {
-        follow(
-          robot.requestAdmission(signedInCaller(call).session, stream.signal),
-          stream.signal,
-          (verdict) => {
-            if (!verdict) return;
-            if (verdict.accepted) {
-              return void pendingStopDelivered(context, robot, stream.signal).then(
-                () => stream.send({}),
-                stream.close,
-              );
-            }
-            const code = verdict.expired ? Code.Unauthenticated : Code.PermissionDenied;
-            stream.close(
-              new ConnectError(`robot "${robot.id}" refuses the session: ${verdict.reason}`, code),
-            );
-          },
-        );
+        admit(context, robot, signedInCaller(call).session, stream).catch(stream.close);
       }),
+
+    listAdmitted(_request, call) {
+      const robots = online.here().filter(({ id }) => mayReach(signedInCaller(call).session, id));
+      return {
+        members: robots.flatMap(({ id: robot, admitted }) =>
+          admitted.get().map(({ id, name, role }) => ({ robot, sessionId: id, name, role })),
+        ),
+      };
+    },
 
     checkPin: (request, call) => robotOf(call).checkPin(request),
 

@@ -34,6 +34,8 @@ const HUB_RESET = words("teleop.resetEmergencyStop teleop.resetAll teleop.forget
 const CONNECT_VIEWER = words(`auth.listSessions auth.endSession signalling.join signalling.watchCamera
   router.watch router.watchVideo router.subscribe router.listRoutes teleop.watchState signalling.watchFleet`);
 const CONNECT_DRIVER = words("router.publish router.markIncident");
+const CONNECT_ADMIN = words(`auth.listKeys auth.createKey auth.removeKey auth.listInvites auth.createInvite
+  auth.cancelInvite auth.listMembers auth.createBan auth.listBans auth.liftBan auth.listAuditEntries`);
 const CONNECT_ROBOT = words(`signalling.link signalling.getTicket router.link router.linkPipe teleop.link
   router.linkVideo router.linkIncidents encoder.encode`);
 
@@ -44,7 +46,8 @@ function remote(transport, role) {
   return [
     SIGN_IN,
     hub && HUB_SIGN_IN,
-    connect && words("auth.redeemInvite"),
+    connect && words("auth.redeemInvite auth.beginSingleSignOn auth.finishSingleSignOn"),
+    role === "admin" && connect && CONNECT_ADMIN,
     rank >= 0 && [READ, WATCH, hub && DIAGNOSE, hub && HUB_VIEWER, connect && CONNECT_VIEWER],
     rank >= 1 && [CHANGE, hub && HUB_DRIVER, connect && CONNECT_DRIVER],
     role === "leaseholder" && MOVE,

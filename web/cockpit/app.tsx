@@ -1,8 +1,10 @@
 import { lazy, Suspense, useCallback, useEffect, useState } from "react";
 import type { Hub } from "../sdk/index.ts";
+import { explain } from "./common/format.ts";
 import { Desk } from "./desk/desk.tsx";
 import { resume, saveToken, useAddressField, useNamedRobot } from "./entry/session.ts";
 import { SignIn } from "./entry/sign-in.tsx";
+import { returnFromProvider } from "./entry/single-sign-on.ts";
 import { Visit } from "./entry/visit.tsx";
 
 const IncidentsPage = lazy(() => import("./incidents/page.tsx"));
@@ -14,9 +16,16 @@ export function App({ url }: { url: string }) {
   const [stage, setStage] = useState<Stage>({ at: "resuming" });
   const named = useNamedRobot();
   const incident = useAddressField("incident");
+  const tab = useAddressField("tab");
 
   useEffect(() => {
-    resume(url).then((hub) => setStage(hub ? { at: "hub", hub } : { at: "sign-in" }));
+    (returnFromProvider(url) ?? resume(url)).then(
+      (hub) => {
+        if (hub) saveToken(url, hub.token);
+        setStage(hub ? { at: "hub", hub } : { at: "sign-in" });
+      },
+      (error: unknown) => setStage({ at: "sign-in", notice: explain(error) }),
+    );
   }, [url]);
   const onSignedOut = useCallback(
     (notice?: string) => {
@@ -36,7 +45,7 @@ export function App({ url }: { url: string }) {
   }
   const { hub } = stage;
   const { robots } = hub.session;
-  const id = named || (robots.length === 1 ? robots[0] : undefined);
+  const id = named || (robots.length === 1 && tab === undefined ? robots[0] : undefined);
   if (id && incident !== undefined)
     return (
       <Suspense>
@@ -44,5 +53,12 @@ export function App({ url }: { url: string }) {
       </Suspense>
     );
   if (id) return <Visit key={id} hub={hub} id={id} onSignedOut={onSignedOut} />;
-  return <Desk hub={hub} skipIfOne={named === undefined} onSignedOut={onSignedOut} />;
+  return (
+    <Desk
+      hub={hub}
+      firstTab={tab}
+      skipIfOne={named === undefined && tab === undefined}
+      onSignedOut={onSignedOut}
+    />
+  );
 }

@@ -3,7 +3,7 @@ import { type TypedReason, typedReasonOf } from "../../protocol/rpc/error-reason
 
 const HUB_UNREACHABLE = "the hub cannot be reached";
 
-const BY_REASON: Record<TypedReason["reason"], (subject?: string) => string> = {
+const BY_REASON: Record<TypedReason["reason"], (subject: string | undefined, message: string) => string> = {
   robot_offline: (robot) => `robot "${robot}" is offline`,
   robot_not_named: () => "several robots here take a PIN: name yours",
   hub_unreachable: () => HUB_UNREACHABLE,
@@ -12,6 +12,8 @@ const BY_REASON: Record<TypedReason["reason"], (subject?: string) => string> = {
   needs_scope: (scope) => `your session may not do this: it needs the scope "${scope}"`,
   needs_control: () => "this moves the robot, so take control first",
   latched: () => "the emergency stop is latched",
+  speed_limited: () => "this moves the robot in a way that your speed limit cannot bound",
+  banned: (_robot, message) => message,
   refused: (explanation) => explanation ?? "the request was refused",
 };
 
@@ -24,7 +26,8 @@ export function describeError(error: unknown): string {
   if (error instanceof TypeError) return "a part of this page failed to load or run: reload it";
   const failure = ConnectError.from(error);
   const typed = typedReasonOf(failure);
-  if (typed && Object.hasOwn(BY_REASON, typed.reason)) return BY_REASON[typed.reason](typed.subject);
+  if (typed && Object.hasOwn(BY_REASON, typed.reason))
+    return BY_REASON[typed.reason](typed.subject, failure.rawMessage);
   // Connect wraps what `fetch` throws, and what the JSON parser makes of a proxy's error page.
   if (error instanceof ConnectError && error.code === Code.Unknown && error.cause) return HUB_UNREACHABLE;
   return failure.rawMessage;

@@ -7,6 +7,7 @@ import { type Session, SessionSchema } from "../../protocol/gen/reins/v1/session
 import { type Robot as RobotSummary, SignallingService } from "../../protocol/gen/reins/v1/signalling_pb.ts";
 import { type StopAllResponse_Result, TeleopService } from "../../protocol/gen/reins/v1/teleop_pb.ts";
 import { hubTransport } from "../../protocol/rpc/hub-transport.ts";
+import { type Admin, openAdmin } from "./admin.ts";
 import { type Fleet, openFleet } from "./fleet.ts";
 import { type Incidents, incidentsOf } from "./incidents/incidents.ts";
 import { type OpenOptions, openRobot, type Robot } from "./robot.ts";
@@ -26,15 +27,17 @@ export interface SignInOptions {
   robot?: string;
 }
 
-/** A wrong PIN or key. */
+/** A wrong PIN, or a key that is wrong or has expired. */
 export class SignInError extends Error {
   override readonly name = "SignInError";
   /** Undefined for a key. */
   readonly attemptsRemaining: number | undefined;
   readonly retryAfterMs: number;
+  readonly expired: boolean;
 
-  constructor(attemptsRemaining: number | undefined, retryAfterMs: number) {
-    super(describeFailure(attemptsRemaining, retryAfterMs));
+  constructor(attemptsRemaining: number | undefined, retryAfterMs: number, expired = false) {
+    super(expired ? "This key has expired." : describeFailure(attemptsRemaining, retryAfterMs));
+    this.expired = expired;
     this.attemptsRemaining = attemptsRemaining;
     this.retryAfterMs = retryAfterMs;
   }
@@ -53,13 +56,20 @@ export interface Hub {
   readonly fleet: Fleet;
   /** What a robot has kept of its black box. */
   incidents(robot: string): Incidents;
+  /** For a session with the role admin. */
+  readonly admin: Admin;
   sessions(): Promise<Session[]>;
   /** Without an id, signs out. `keyName` names the key that the session came from, if any, which still works. */
   endSession(sessionId?: string): Promise<{ keyName: string }>;
 }
 
+/** With no slash at the end. */
+export function hubUrl(given = "."): string {
+  return new URL(given, globalThis.location?.href).href.replace(/\/$/, "");
+}
+
 export async function signIn(options: SignInOptions): Promise<Hub> {
-  const url = new URL(options.url ?? ".", globalThis.location?.href).href.replace(/\/$/, "");
+  const url = hubUrl(options.url);
   const token = options.token ?? (await authenticate(url, options));
   const transport = hubTransport({ url, token });
   const auth = createClient(AuthService, transport);
@@ -73,6 +83,7 @@ export async function signIn(options: SignInOptions): Promise<Hub> {
     stopAll: async (request = {}) => (await createClient(TeleopService, transport).stopAll(request)).results,
     fleet: openFleet(transport),
     incidents: (robot) => incidentsOf(robot, hubTransport({ url, token, robot })),
+    admin: openAdmin(transport),
     sessions: async () => (await auth.listSessions({})).sessions,
     endSession: (sessionId) => auth.endSession({ sessionId }, { timeoutMs: END_SESSION_TIMEOUT_MS }),
   };
@@ -91,7 +102,11 @@ async function authenticate(url: string, { robot, pin, name, key }: SignInOption
     key,
   });
   if (result.authenticated) return result.token;
-  throw new SignInError(result.attemptsRemaining, result.retryAfter ? durationMs(result.retryAfter) : 0);
+  throw new SignInError(
+    result.attemptsRemaining,
+    result.retryAfter ? durationMs(result.retryAfter) : 0,
+    result.expired,
+  );
 }
 
 /** For display only: the hub checks the signature on every call. */

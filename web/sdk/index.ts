@@ -1,6 +1,7 @@
 /** The web SDK: `import { connect } from "reins/web"`. */
 export { Code, ConnectError } from "@connectrpc/connect";
 export { defaultPanels } from "../../protocol/default-panels.ts";
+export type { AuditEntry, Ban, Invite, Key } from "../../protocol/gen/reins/v1/admin_pb.ts";
 export type { FleetRobot } from "../../protocol/gen/reins/v1/fleet_pb.ts";
 export type { Manifest } from "../../protocol/gen/reins/v1/manifest_pb.ts";
 export { Role } from "../../protocol/gen/reins/v1/permit_pb.ts";
@@ -14,6 +15,7 @@ export type { KnownRobot } from "../../protocol/gen/reins/v1/teleop_pb.ts";
 export { typedReasonOf } from "../../protocol/rpc/error-reason.ts";
 export { reasonOf } from "../../protocol/rpc/reason.ts";
 export type { ReadonlyValue } from "../../util/async/value.ts";
+export type { Admin, NewKey } from "./admin.ts";
 export * from "./api/public.ts";
 export * from "./audio/public.ts";
 export { isBrowserSupported } from "./browsers.ts";
@@ -28,4 +30,5 @@ export * from "./incidents/public.ts";
 export * from "./inspect/public.ts";
 export { type Permissions, permissionsOf } from "./permissions.ts";
 export type { Link, OpenOptions, Robot } from "./robot.ts";
+export { beginSingleSignOn, finishSingleSignOn } from "./single-sign-on.ts";
 export * from "./video/public.ts";

@@ -27,13 +27,16 @@ export function permissionsOf(session: Holder): Permissions {
       return false;
     }
   };
+  const limited = session.maxSpeed !== undefined;
   return {
     drive: mayCall(TeleopService.method.drive),
     reset: mayCall(TeleopService.method.resetEmergencyStop),
     inspect: mayCall(InspectService.method.getGraph),
-    configure: mayCall(InspectService.method.setParameter),
+    configure: mayCall(InspectService.method.setParameter) && !limited,
     incidents: mayCall(RouterService.method.listIncidents),
     publish: (channel) =>
-      mayCall(RouterService.method.publish) && hasScope(session, channel?.requiredScope ?? ""),
+      mayCall(RouterService.method.publish) &&
+      hasScope(session, channel?.requiredScope ?? "") &&
+      !(limited && channel?.moves),
   };
 }

@@ -177,13 +177,14 @@ export class TeleopLink {
   }
 
   #begin(id: number, session: Session, viewerId: string, tell: (effect: Effect) => void): Caller {
-    const { name } = session;
+    const { name, maxSpeed } = session;
     const caller = {
       id: `${this.#prefix}/${id}`,
       session: session.id,
       principal: principalOf(session),
       name,
       viewerId,
+      maxSpeed,
     };
     this.#open.set(id, caller);
     this.#engine.calls.set(caller.id, (effect) => {

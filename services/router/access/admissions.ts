@@ -1,5 +1,5 @@
 import type { Session } from "../../../protocol/gen/reins/v1/session_pb.ts";
-import { SignallingService } from "../../../protocol/gen/reins/v1/signalling_pb.ts";
+import { type AdmitResponse, SignallingService } from "../../../protocol/gen/reins/v1/signalling_pb.ts";
 import { isFinal } from "../../../protocol/rpc/redial.ts";
 import { after, onAbort, unlessAborted, within } from "../../../util/async/lifetime.ts";
 import type { ServiceContext } from "../../shared/service.ts";
@@ -18,7 +18,7 @@ export class Admissions {
   }
 
   /** Resolves once the robot has accepted the session. If it later ends the session, `call` is aborted. */
-  async admit(session: Session, robot: string, call: AbortController): Promise<void> {
+  async admit(session: Session, robot: string, call: AbortController): Promise<AdmitResponse> {
     const key = `${session.id} ${robot}`;
     let admission = this.#open.get(key);
     if (!admission) {
@@ -26,7 +26,7 @@ export class Admissions {
       this.#open.set(key, admission);
       onAbort(admission.life.signal, () => this.#open.delete(key));
     }
-    await admission.addCall(call);
+    return admission.addCall(call);
   }
 
   /** Ends the admissions of the sessions that the test picks, without their linger. */
@@ -47,7 +47,7 @@ class Admission {
   readonly life: AbortController;
   readonly #context: ServiceContext;
   readonly #robot: string;
-  #attempt: Promise<void> | undefined;
+  #attempt: Promise<AdmitResponse> | undefined;
   #calls = 0;
   #linger: AbortController | undefined;
   #retry: AbortController | undefined;
@@ -59,7 +59,7 @@ class Admission {
     this.#robot = robot;
   }
 
-  async addCall(call: AbortController): Promise<void> {
+  async addCall(call: AbortController): Promise<AdmitResponse> {
     this.#calls++;
     this.#linger?.abort();
     const detach = onAbort(this.life.signal, () => call.abort(this.life.signal.reason));
@@ -69,19 +69,19 @@ class Admission {
       this.#linger = within(this.life.signal);
       after(LINGER_MS, this.#linger.signal, () => this.life.abort());
     });
-    await unlessAborted(this.#ask(), call.signal);
+    return unlessAborted(this.#ask(), call.signal);
   }
 
-  #ask(): Promise<void> {
+  #ask(): Promise<AdmitResponse> {
     if (this.#attempt) return this.#attempt;
-    const { promise, resolve, reject } = Promise.withResolvers<void>();
+    const { promise, resolve, reject } = Promise.withResolvers<AdmitResponse>();
     const { signal } = this.life;
     const signalling = this.#context.peers.client(SignallingService, {
       session: this.session,
       robot: this.#robot,
     });
     const stay = async (): Promise<void> => {
-      for await (const _ of signalling.admit({}, { signal })) resolve();
+      for await (const answer of signalling.admit({}, { signal })) resolve(answer);
     };
     stay().catch((error: unknown) => {
       reject(error);

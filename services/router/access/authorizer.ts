@@ -100,7 +100,12 @@ export class Authorizer {
     const isRobot = identified.role === Role.ROBOT;
     const session = isRobot ? identified : await this.#sessions.confirm(credential, identified, source);
     const call = this.#track(session, authRequest.signal);
-    if (robot && !isRobot) await this.#admissions.admit(session, robot, call);
+    const admitted = robot && !isRobot ? await this.#admissions.admit(session, robot, call) : undefined;
+    // The robot would refuse this too, but could not say why.
+    if (admitted?.viewerOnly && permit.role !== "viewer") {
+      const reason = `the bridge of robot "${robot}" is too old to enforce this session's speed limit: upgrade it`;
+      throw refusal(permit, authRequest.transport, reason);
+    }
     if (robot && authRequest.meter) {
       const bytes = this.#context.metrics.trafficOf(robot, isRobot ? "robot" : "viewers", call.signal);
       // One /rpc socket brings the same meter with each of its calls.

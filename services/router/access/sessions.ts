@@ -30,10 +30,7 @@ export class Sessions {
 
   /** Needs no other service, so that a stop never waits for one. A session that has just expired may still stop. */
   async identify(credential: string, forStop: boolean): Promise<Session | undefined> {
-    const { keyring, tokens } = this.#context;
-    const session = credential.startsWith(KEY_PREFIX)
-      ? keyring.find(credential)
-      : await tokens.readSession(credential);
+    const session = await this.#read(credential, forStop);
     if (!session) return undefined;
     const judged = forStop && mayStillStop(session) ? { ...session, expireTime: undefined } : session;
     return this.endOf(judged) ? undefined : session;
@@ -76,6 +73,18 @@ export class Sessions {
     onAbort(signal, keyring.ids.subscribe(listener));
     onAbort(signal, this.#ended.subscribe(listener));
     every(EXPIRY_CHECK_MS, signal, listener);
+  }
+
+  /** A key that is in memory costs no wait. Any other may have been made on another replica a moment ago. */
+  async #read(credential: string, forStop: boolean): Promise<Session | undefined> {
+    const { keyring, tokens } = this.#context;
+    const isKey = credential.startsWith(KEY_PREFIX);
+    const session = isKey ? keyring.find(credential) : await tokens.readSession(credential);
+    if (!isKey && session?.origin.case !== "keyId") return session;
+    // Until Valkey has answered, a key of the auth file may be one that an admin has removed. It may only stop.
+    if (session && keyring.keyOf(session) && (forStop || keyring.complete)) return session;
+    await keyring.catchUp();
+    return isKey ? keyring.find(credential) : session;
   }
 
   async #signIn(key: string, source: string): Promise<Session> {

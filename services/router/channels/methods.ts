@@ -29,8 +29,10 @@ export function channelMethods(context: ServiceContext): ChannelMethods {
   });
   return {
     link: (requests, call) =>
-      links.serve(requests, call, (stream) => {
-        const link = new RobotLink(stream, (session) => sessions.endOf(session) !== undefined);
+      links.serve(requests, call, (stream, robot) => {
+        const link = new RobotLink(stream, (session) =>
+          Boolean(sessions.endOf(session) ?? context.bans.refusal(session, robot)),
+        );
         open.add(link);
         onAbort(stream.signal, () => open.delete(link));
         return link;

@@ -81,6 +81,7 @@ export function createEdge(
   app.get("/api/info", ({ raw }) => ({
     version: VERSION,
     rtc: context.livekitUrl !== undefined,
+    singleSignOn: context.keyring.oidc?.label,
     // Behind a proxy that ends TLS, the browser sees another certificate.
     authority: "encrypted" in raw.socket ? publicServer.fingerprint : undefined,
   }));

@@ -33,8 +33,9 @@ export function forwardedMethods(edge: Edge, own: ServiceImpl<typeof RouterServi
 
   async function unary(method: DescMethodUnary, input: Message, call: HandlerContext): Promise<Message> {
     const authorized = authorizedCall(call);
-    // Signing out ends the caller's own session, which must not cut off the answer.
-    if (method === AuthService.method.endSession) authorized.signal = call.signal;
+    // These may end the caller's own session, which must not cut off the answer.
+    if (method === AuthService.method.endSession || method === AuthService.method.removeKey)
+      authorized.signal = call.signal;
     try {
       const local = await inPlace(method, authorized, call);
       if (local) return await local(input);

@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { afterEach, beforeEach, expect, jest, test } from "@jest/globals";
 import { tempFolder, testSignal } from "../../../test/support/cleanup.ts";
 import { createLog } from "../../../util/log.ts";
-import { addKey, authFilePath } from "./auth-file.ts";
+import { addKey, authFilePath, hashKey } from "./auth-file.ts";
 import { Keyring } from "./keyring.ts";
 
 function open() {
@@ -51,4 +51,28 @@ test("a session ends at its expiry", () => {
   expect(keyring.backs(brief)).toBe(true);
   jest.advanceTimersByTime(61_000);
   expect(keyring.backs(brief)).toBe(false);
+});
+
+test("a key with no limits has the id that earlier versions gave it, so its sessions outlive an upgrade", () => {
+  const { key, session } = open();
+  const earlier = hashKey(JSON.stringify(["ops", "admin", null, null, hashKey(key)])).slice(0, 24);
+  expect(session.origin.value).toBe(earlier);
+});
+
+test.each(["max_speed: 0.2", "expires: 2100-01-01T00:00:00Z"])("adding %s ends a key's sessions", (limit) => {
+  const { keyring, save, text, session } = open();
+  save(text.replace("role: admin", `role: admin\n    ${limit}`));
+  jest.advanceTimersByTime(250);
+  expect(keyring.backs(session)).toBe(false);
+});
+
+test("a key leaves the ids at its expiry, as a removed one does", () => {
+  const { keyring, save, text, key } = open();
+  save(
+    text.replace("role: admin", `role: admin\n    expires: ${new Date(Date.now() + 60_000).toISOString()}`),
+  );
+  jest.advanceTimersByTime(59_000);
+  expect([keyring.ids.get().size, keyring.backs(keyring.find(key))]).toEqual([1, true]);
+  jest.advanceTimersByTime(2000);
+  expect([keyring.ids.get().size, keyring.backs(keyring.find(key))]).toEqual([0, false]);
 });

@@ -1,72 +1,137 @@
 import { statSync } from "node:fs";
 import { create } from "@bufbuild/protobuf";
+import { timestampFromMs } from "@bufbuild/protobuf/wkt";
+import { Code, ConnectError } from "@connectrpc/connect";
 import { isExpired } from "../../../protocol/access/tokens.ts";
 import { type Session, SessionSchema } from "../../../protocol/gen/reins/v1/session_pb.ts";
 import { ROLES } from "../../../protocol/permit/gate.ts";
-import { after } from "../../../util/async/lifetime.ts";
+import { after, every, onAbort } from "../../../util/async/lifetime.ts";
 import { Value } from "../../../util/async/value.ts";
 import { onFileChange } from "../../../util/files.ts";
 import type { Log } from "../../../util/log.ts";
-import { authFilePath, hashKey, type KeyEntry, readKeys } from "./auth-file.ts";
+import {
+  type AuthSettings,
+  authFilePath,
+  hasExpired,
+  hashKey,
+  type KeyEntry,
+  keyIdOf,
+  readAuthFile,
+} from "./auth-file.ts";
 import { isReservedName, taggedName } from "./names.ts";
+import { type OidcSettings, stillGrants } from "./oidc-settings.ts";
+import { type StoredKeys, withStoredKeys } from "./stored-keys.ts";
 
 /** An editor empties or moves the file for a moment as it saves, so a key is gone only once the file has settled. */
 const SETTLE_MS = 250;
+const EXPIRY_CHECK_MS = 1000;
 
-/** The auth file as it is now. A file that turns unreadable leaves the last good keys in force. */
+interface KeyringOptions {
+  /** Without it, an unreadable file is an error. With it, no key works until the file is mended. */
+  startAnyway?: boolean;
+  /** On a hub with Valkey. */
+  stored?: StoredKeys;
+}
+
+/**
+ * The keys and the provider's groups as they are now, in memory, so that a stop waits for no store.
+ * A file that turns unreadable leaves the last good ones in force.
+ */
 export class Keyring {
-  /** The id of every key. It covers all that the key grants, so any change to a key ends its sessions. */
+  /** The id of every key that has not expired. */
   readonly ids = new Value(new Set<string>());
+  /** The auth file when it had last settled. */
+  readonly file = new Value<AuthSettings>({ keys: [] });
+  readonly stored: StoredKeys | undefined;
   readonly #path: string;
   readonly #log: Log;
   readonly #signal: AbortSignal;
   #stamp: string;
+  /** The settled file's keys, and those of any newer text. */
+  #fileKeys: KeyEntry[] = [];
+  /** Expired keys stay in these, since their sessions may stop a robot for a while. */
   #byHash = new Map<string, KeyEntry>();
+  #byId = new Map<string, KeyEntry>();
+  #nextExpiryMs = Number.POSITIVE_INFINITY;
 
-  /** Throws if the file is unreadable, unless `startAnyway`: then no key works until it is mended. */
-  constructor(stateDir: string, log: Log, signal: AbortSignal, startAnyway = false) {
+  constructor(stateDir: string, log: Log, signal: AbortSignal, { startAnyway, stored }: KeyringOptions = {}) {
+    this.stored = stored;
     this.#path = authFilePath(stateDir);
     this.#log = log;
     this.#stamp = this.#stampNow();
     this.#signal = signal;
     try {
-      this.#use(readKeys(this.#path));
+      this.#settle(readAuthFile(this.#path));
     } catch (error) {
       if (!startAnyway) throw error;
       log.error(`no key works until this is mended: ${(error as Error).message}`);
     }
     onFileChange(this.#path, signal, () => this.#reload());
+    if (stored)
+      onAbort(
+        signal,
+        stored.entries.subscribe(() => this.#index()),
+      );
+    every(EXPIRY_CHECK_MS, signal, () => Date.now() >= this.#nextExpiryMs && this.#index());
   }
 
-  /** What the key grants, as a session that has no id of its own yet. */
+  get oidc(): OidcSettings | undefined {
+    return this.file.get().oidc;
+  }
+
+  /** False until Valkey has first answered. Until then it is unknown which keys were made or removed there. */
+  get complete(): boolean {
+    return !this.stored || this.stored.entries.get() !== undefined;
+  }
+
+  /** Learns of a key that another replica made a moment ago. Throws if the stored keys have never been read. */
+  async catchUp(): Promise<void> {
+    await this.stored?.refresh();
+    if (!this.complete) throw new ConnectError("the hub cannot read its keys from Valkey", Code.Unavailable);
+  }
+
+  /** Takes a change that this process has made to the auth file at once. */
+  reloadNow(): void {
+    this.#stamp = this.#stampNow();
+    this.#settle(readAuthFile(this.#path));
+  }
+
+  /** What the key grants, as a session that has no id of its own yet. It may have expired. */
   find(key: string): Session | undefined {
     // A key that was added a moment ago must work, since a bridge does not try a refused one again.
     if (!this.#byHash.has(hashKey(key))) this.#reload();
     const entry = this.#byHash.get(hashKey(key));
     if (!entry) return undefined;
-    const { name, role, robots, scopes } = entry;
-    const id = idOf(entry);
+    const { name, role, robots, scopes, max_speed: maxSpeed, expires } = entry;
+    const id = keyIdOf(entry);
     return create(SessionSchema, {
       id,
       name: role !== "robot" && isReservedName(name) ? taggedName(name, id) : name,
       role: ROLES[role],
       robots,
       scopes,
+      maxSpeed,
       origin: { case: "keyId", value: id },
+      expireTime: expires === undefined ? undefined : timestampFromMs(Date.parse(expires)),
     });
   }
 
-  /** The keys' names, by the keys' ids. */
-  names(): Map<string, string> {
-    return new Map([...this.#byHash.values()].map((entry) => [idOf(entry), entry.name]));
+  /** The key that a session was made from. */
+  keyOf({ origin }: Pick<Session, "origin">): KeyEntry | undefined {
+    if (origin.case !== "keyId") return undefined;
+    if (!this.#byId.has(origin.value)) this.#reload();
+    return this.#byId.get(origin.value);
   }
 
-  /** False for a session that has expired, or whose key has been removed or changed. */
+  names(): string[] {
+    return [...this.#byId.values()].map(({ name }) => name);
+  }
+
+  /** False for a session that has expired, or whose key or group has been removed or changed. */
   backs(session: Session): boolean {
     if (isExpired(session)) return false;
-    if (session.origin.case !== "keyId") return true;
-    if (!this.ids.get().has(session.origin.value)) this.#reload();
-    return this.ids.get().has(session.origin.value);
+    if (session.origin.case === "userId") return stillGrants(this.oidc, session);
+    return session.origin.case !== "keyId" || this.keyOf(session) !== undefined;
   }
 
   #reload(): void {
@@ -74,10 +139,11 @@ export class Keyring {
       const stamp = this.#stampNow();
       if (stamp === this.#stamp) return;
       this.#stamp = stamp;
-      const entries = readKeys(this.#path);
-      this.#use([...this.#byHash.values(), ...entries]);
+      const settings = readAuthFile(this.#path);
+      this.#fileKeys = [...this.#fileKeys, ...settings.keys];
+      this.#index();
       after(SETTLE_MS, this.#signal, () =>
-        this.#stampNow() === stamp ? this.#use(entries) : this.#reload(),
+        this.#stampNow() === stamp ? this.#settle(settings) : this.#reload(),
       );
     } catch (error) {
       this.#log.error(`the earlier keys stay in force until this is mended: ${(error as Error).message}`);
@@ -93,12 +159,18 @@ export class Keyring {
     }
   }
 
-  #use(entries: KeyEntry[]): void {
-    this.#byHash = new Map(entries.map((entry) => [entry.sha256, entry]));
-    this.ids.set(new Set(entries.map(idOf)));
+  #settle(settings: AuthSettings): void {
+    this.#fileKeys = settings.keys;
+    this.file.set(settings);
+    this.#index();
   }
-}
 
-function idOf({ name, role, robots, scopes, sha256 }: KeyEntry): string {
-  return hashKey(JSON.stringify([name, role, robots, scopes, sha256])).slice(0, 24);
+  #index(): void {
+    const keys = withStoredKeys(this.#fileKeys, this.stored?.entries.get());
+    this.#byHash = new Map(keys.map((key) => [key.sha256, key]));
+    this.#byId = new Map(keys.map((key) => [keyIdOf(key), key]));
+    const live = [...this.#byId].filter(([, key]) => !hasExpired(key));
+    this.#nextExpiryMs = Math.min(...live.flatMap(([, { expires }]) => (expires ? Date.parse(expires) : [])));
+    this.ids.set(new Set(live.map(([id]) => id)));
+  }
 }

@@ -3,11 +3,11 @@
  * those when it refreshes a ticket. A participant can rewrite its attributes, so the tie is signed.
  */
 import { createHmac } from "node:crypto";
-import { create } from "@bufbuild/protobuf";
 import { sameSecret } from "../../../protocol/access/secrets.ts";
-import { type Session, SessionSchema } from "../../../protocol/gen/reins/v1/session_pb.ts";
+import type { Session } from "../../../protocol/gen/reins/v1/session_pb.ts";
 import { sessionIdOf } from "../../../protocol/sfu/identity.ts";
 import type { ServiceContext } from "../service.ts";
+import { hasExpired } from "./auth-file.ts";
 
 const ATTRIBUTE = "reins.key";
 
@@ -43,7 +43,7 @@ export function hasLostKey(
   const tie = attributes[ATTRIBUTE] ?? "";
   const [keyId = ""] = tie.split(".");
   if (!sameSecret(tie, signed(context, robot, identity, keyId))) return true;
-  return (
-    keyId !== "" && !context.keyring.backs(create(SessionSchema, { origin: { case: "keyId", value: keyId } }))
-  );
+  if (keyId === "") return false;
+  const key = context.keyring.keyOf({ origin: { case: "keyId", value: keyId } });
+  return !key || hasExpired(key);
 }

@@ -68,8 +68,10 @@ class LocalTable implements Table {
     return live;
   }
 
-  async remove(key: string, value: string): Promise<void> {
-    if (this.#entries.get(key)?.value === value) await this.#delete(key);
+  async remove(key: string, value: string): Promise<boolean> {
+    if (this.#entries.get(key)?.value !== value) return false;
+    await this.#delete(key);
+    return true;
   }
 
   async #delete(key: string): Promise<void> {

@@ -43,9 +43,10 @@ describe.each([
   test("does not let an earlier owner remove its successor's entry", async () => {
     const { table } = await open();
     await table.put("rover", "successor", 600_000);
-    await table.remove("rover", "earlier");
+    expect(await table.remove("rover", "earlier")).toBe(false);
     expect(await table.get("rover")).toBe("successor");
-    await table.remove("rover", "successor");
+    const removals = [table.remove("rover", "successor"), table.remove("rover", "successor")];
+    expect(await Promise.all(removals)).toEqual([true, false]);
     expect(await table.get("rover")).toBeUndefined();
   });
 });

@@ -5,8 +5,11 @@ export interface Table {
   isSaved(key: string): boolean;
   get(key: string): Promise<string | undefined>;
   all(): Promise<Map<string, string>>;
-  /** Removes the entry only if it still has this value, so that a dying owner never removes its successor. */
-  remove(key: string, value: string): Promise<void>;
+  /**
+   * Removes the entry only if it still has this value, so that a dying owner never removes its successor.
+   * Of several callers, it resolves true for the one that removed it.
+   */
+  remove(key: string, value: string): Promise<boolean>;
 }
 
 /**
@@ -21,4 +24,16 @@ export interface Store {
   volatile(name: string): Table;
   /** It outlives a restart. Without `recover`, an entry whose file is damaged is left out. */
   durable(name: string, recover?: Recovery): Table;
+}
+
+/** Lines in the order in which they came. Past its limit, the oldest are dropped. */
+export interface Journal {
+  append(lines: string[]): Promise<void>;
+  /** Newest first: those before the line with this id, or the newest. */
+  before(id: string | undefined, count: number): Promise<{ id: string; text: string }[]>;
+}
+
+/** The store of a hub that has several processes. */
+export interface SharedStore extends Store {
+  journal(name: string, maxLines: number): Journal;
 }

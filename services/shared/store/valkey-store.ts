@@ -2,18 +2,19 @@ import { Code, ConnectError } from "@connectrpc/connect";
 import { Valkey } from "iovalkey";
 import { onAbort } from "../../../util/async/lifetime.ts";
 import type { Log } from "../../../util/log.ts";
-import type { Store, Table } from "./store.ts";
+import type { Journal, SharedStore, Table } from "./store.ts";
 
 const COMMAND_TIMEOUT_MS = 1000;
 const RECONNECT_MS = 500;
 
-const REMOVE_IF = `if redis.call("HGET", KEYS[1], ARGV[1]) == ARGV[2] then redis.call("HDEL", KEYS[1], ARGV[1]) end`;
+const REMOVE_IF = `if redis.call("HGET", KEYS[1], ARGV[1]) == ARGV[2] then return redis.call("HDEL", KEYS[1], ARGV[1]) end`;
+const APPEND = `for i = 2, #ARGV do redis.call("XADD", KEYS[1], "MAXLEN", "~", ARGV[1], "*", "line", ARGV[i]) end`;
 
 /**
  * One hash per table. It needs Valkey 9, for fields that expire, and `appendonly yes` for the
  * durable tables. While Valkey is down every operation fails at once with unavailable.
  */
-export function valkeyStore(url: string, log: Log, signal: AbortSignal): Store {
+export function valkeyStore(url: string, log: Log, signal: AbortSignal): SharedStore {
   const valkey = new Valkey(url, {
     commandTimeout: COMMAND_TIMEOUT_MS,
     enableOfflineQueue: false,
@@ -41,10 +42,22 @@ export function valkeyStore(url: string, log: Log, signal: AbortSignal): Store {
       isSaved: () => true,
       get: async (key) => (await orUnavailable(valkey.hget(hash, key))) ?? undefined,
       all: async () => new Map(Object.entries(await orUnavailable(valkey.hgetall(hash)))),
-      remove: async (key, value) => void (await orUnavailable(valkey.eval(REMOVE_IF, 1, hash, key, value))),
+      remove: async (key, value) => (await orUnavailable(valkey.eval(REMOVE_IF, 1, hash, key, value))) === 1,
     };
   };
-  return { volatile: table, durable: table };
+  const journal = (name: string, maxLines: number): Journal => {
+    const stream = `reins:${name}`;
+    return {
+      append: async (lines) => void (await orUnavailable(valkey.eval(APPEND, 1, stream, maxLines, ...lines))),
+      async before(id, count) {
+        const entries = await orUnavailable(
+          valkey.xrevrange(stream, id ? `(${id}` : "+", "-", "COUNT", count),
+        );
+        return entries.map(([id, [, text = ""]]) => ({ id, text }));
+      },
+    };
+  };
+  return { volatile: table, durable: table, journal };
 }
 
 function orUnavailable<T>(reply: Promise<T>): Promise<T> {

@@ -39,6 +39,9 @@ export function StatusLine() {
     speed: (use(DevicesContext) as Devices).speed,
     state,
     viewerId: robot.viewerId,
+    speedLimit: session.maxSpeed
+      ? { maxSpeed: session.maxSpeed, enforced: manifest.enforcesMaxSpeed }
+      : undefined,
     mayDrive: may.drive,
     mayReset: may.reset,
     ...useRecentEvents(robot),

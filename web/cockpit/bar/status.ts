@@ -26,6 +26,8 @@ export interface Situation extends RecentEvents {
   cameraHz: number;
   /** The share of the robot's top speed that this page's controls ask for. */
   speed: number;
+  /** The session's limit in m/s, and whether this robot's bridge enforces it. */
+  speedLimit?: { maxSpeed: number; enforced: boolean };
 }
 
 export interface Status {
@@ -164,21 +166,28 @@ function robotWarning({ state }: Situation): Status | undefined {
 }
 
 function whoDrives(situation: Situation): Status {
-  const { offer, mayDrive, state, control, speed } = situation;
+  const { offer, mayDrive, state, control, speed, speedLimit } = situation;
   const paused = state?.takeover?.handedBack === false ? state.takeover.program : undefined;
   if (control.state === "driving") {
     if (paused) return say("accent", "You are driving", `${paused} may not drive until you hand back.`);
-    const limit = speed < 1 ? ` Top speed is ${Math.round(speed * 100)}%.` : "";
+    const share = speed < 1 ? ` Top speed is ${Math.round(speed * 100)}%.` : "";
+    const limit = speedLimit ? ` You are limited to ${speedLimit.maxSpeed} m/s.` : "";
     return say(
       "accent",
       "You are driving",
-      slowCameraAdvice(situation) ?? `Hold a key or the stick to move.${limit}`,
+      slowCameraAdvice(situation) ?? `Hold a key or the stick to move.${limit}${share}`,
     );
   }
   if (control.state === "asking") {
     return say("accent", "Asking for control", `Waiting for ${control.holder ?? "the robot"} to answer.`);
   }
   if (!offer) return say("quiet", "Watching", "This robot cannot be driven from here.");
+  if (speedLimit?.enforced === false)
+    return say(
+      "warn",
+      "Watching",
+      "This robot's bridge is too old to enforce your speed limit, so you cannot drive it.",
+    );
   if (!state) return say("quiet", "Waiting for the robot", "It has not said who is driving.");
   if (state.driver && state.driver.viewerId === situation.viewerId)
     return say("quiet", "Giving up control", "Waiting for the robot to confirm.");

@@ -1,6 +1,7 @@
 import "./desk.css";
 import { type ReactNode, useEffect, useRef, useState } from "react";
-import type { FleetList, Hub } from "../../sdk/index.ts";
+import { type FleetList, type Hub, Role } from "../../sdk/index.ts";
+import { Admin } from "../admin/admin.tsx";
 import { StopButton } from "../bar/stop-button.tsx";
 import { sentence } from "../common/format.ts";
 import { Logo } from "../entry/card.tsx";
@@ -16,6 +17,8 @@ interface DeskProps {
   hub: Hub;
   /** Go straight to the robot when the hub knows no other. */
   skipIfOne: boolean;
+  /** The name of the tab to start on. */
+  firstTab?: string;
   onSignedOut(notice?: string): void;
 }
 
@@ -25,10 +28,10 @@ interface Tab {
 }
 
 /** The page for all robots. Stop all stays in view on every tab. */
-export function Desk({ hub, skipIfOne, onSignedOut }: DeskProps) {
+export function Desk({ hub, skipIfOne, firstTab = "Robots", onSignedOut }: DeskProps) {
   const { fleet } = hub;
   const list = useFleetList(hub);
-  const [tabName, setTabName] = useState("Robots");
+  const [tabName, setTabName] = useState(firstTab);
 
   useEffect(() => {
     if (list.state === "closed" && list.signedOut) onSignedOut(sentence(list.reason));
@@ -46,6 +49,7 @@ export function Desk({ hub, skipIfOne, onSignedOut }: DeskProps) {
   const tabs: Tab[] = [
     // The first one is shown at the start.
     { name: "Robots", content: <RobotList hub={hub} list={list} helpReasons={NO_HELP} /> },
+    ...(hub.session.role === Role.ADMIN ? [{ name: "People", content: <Admin hub={hub} /> }] : []),
   ];
   const shown = tabs.find(({ name }) => name === tabName) ?? tabs[0];
 

@@ -1,22 +1,18 @@
 import { useState } from "react";
-import { type Hub, type Member, Role } from "../../sdk/index.ts";
+import { Code, ConnectError, type Hub, type Member, Role } from "../../sdk/index.ts";
+import { ROLE_NAMES } from "../admin/words.ts";
 import { Badge } from "../common/badge.tsx";
 import { explain } from "../common/format.ts";
 import { useRobot, useValue } from "../common/hooks.ts";
+import { ADMIN_PAGE } from "../entry/session.ts";
 import { SignOut } from "../entry/sign-out.tsx";
 
-const ROLES: Partial<Record<Role, string>> = {
-  [Role.VIEWER]: "Viewer",
-  [Role.DRIVER]: "Driver",
-  [Role.ADMIN]: "Admin",
-};
-
 export function People({ hub, onSignedOut }: { hub: Hub; onSignedOut(notice?: string): void }) {
-  const { company, drive, session } = useRobot();
+  const { id, company, drive, session } = useRobot();
   const members = useValue(company);
   const driver = useValue(drive.state)?.driver;
   const [problem, setProblem] = useState<string>();
-  const [keyName, setKeyName] = useState("");
+  const [note, setNote] = useState("");
   // An ended session keeps its row. Otherwise the next row would move under the second click of a double click.
   const [ending, setEnding] = useState<{ member: Member; index: number; done: boolean }[]>([]);
   const endingOf = ({ sessionId }: Member) => ending.find(({ member }) => member.sessionId === sessionId);
@@ -27,10 +23,10 @@ export function People({ hub, onSignedOut }: { hub: Hub; onSignedOut(notice?: st
   const end = async (member: Member, index: number): Promise<void> => {
     const others = (all: typeof ending) => all.filter((entry) => entry.member !== member);
     setProblem(undefined);
-    setKeyName("");
+    setNote("");
     setEnding((all) => [...all, { member, index, done: false }]);
     try {
-      setKeyName((await hub.endSession(member.sessionId)).keyName);
+      setNote(await putOff(hub, id, member));
       setEnding((all) => [...others(all), { member, index, done: true }]);
     } catch (error) {
       setProblem(explain(error));
@@ -51,7 +47,7 @@ export function People({ hub, onSignedOut }: { hub: Hub; onSignedOut(notice?: st
               <div>
                 <strong>{member.name}</strong>
                 <span className="aside">
-                  {ROLES[member.role]}
+                  {ROLE_NAMES[member.role]}
                   {sharesName && `, session ${member.sessionId.slice(0, 4)}`}
                   {you && ", you"}
                 </span>
@@ -66,10 +62,9 @@ export function People({ hub, onSignedOut }: { hub: Hub; onSignedOut(notice?: st
           );
         })}
       </ul>
-      {keyName && (
+      {note && (
         <p className="note" role="status">
-          The key “{keyName}” still works, and a program that uses it is back with its next call. To keep it
-          out, remove the key on the hub with <code>reins key remove</code>.
+          {note}
         </p>
       )}
       {problem && (
@@ -77,7 +72,27 @@ export function People({ hub, onSignedOut }: { hub: Hub; onSignedOut(notice?: st
           {problem}
         </p>
       )}
+      {session.role === Role.ADMIN && (
+        <a className="button" href={ADMIN_PAGE}>
+          Keys, invites and the audit log
+        </a>
+      )}
       <SignOut hub={hub} onSignedOut={onSignedOut} />
     </div>
   );
+}
+
+/** Ends the session, or bans it from this robot if it reaches others that this admin does not. Returns what to say. */
+async function putOff(hub: Hub, robot: string, { sessionId, name }: Member): Promise<string> {
+  try {
+    const { keyName } = await hub.endSession(sessionId);
+    return (
+      keyName &&
+      `The key “${keyName}” still works, and a program that uses it is back with its next call. To keep it out, remove the key.`
+    );
+  } catch (error) {
+    if (ConnectError.from(error).code !== Code.NotFound) throw error;
+    await hub.admin.ban(robot, sessionId);
+    return `${name} is kept off ${robot} for an hour, and can still use other robots.`;
+  }
 }

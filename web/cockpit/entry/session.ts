@@ -8,6 +8,9 @@ export function robotLink(id: string): string {
   return `#${new URLSearchParams({ robot: id })}`;
 }
 
+/** The admin's page, which is a tab of the desk even where there is one robot. */
+export const ADMIN_PAGE = "#tab=People";
+
 /** The robot in the page's address. It is empty at the desk's own address. */
 export function useNamedRobot(): string | undefined {
   return useAddressField("robot");

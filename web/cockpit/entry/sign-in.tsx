@@ -2,8 +2,10 @@ import { type SubmitEvent, useState } from "react";
 import { type Hub, signIn, typedReasonOf } from "../../sdk/index.ts";
 import { explain } from "../common/format.ts";
 import { Card } from "./card.tsx";
+import { useHubInfo } from "./hub-info.ts";
 import { load, save } from "./session.ts";
 import { UnconfirmedSignOut } from "./sign-out.tsx";
+import { leaveForProvider } from "./single-sign-on.ts";
 import { TrustHub } from "./trust-hub.tsx";
 
 interface SignInProps {
@@ -20,6 +22,7 @@ export function SignIn({ url, robot, notice, onSignedIn }: SignInProps) {
   const [askRobot, setAskRobot] = useState(robot !== undefined);
   const [busy, setBusy] = useState(false);
   const [problem, setProblem] = useState(notice);
+  const info = useHubInfo(url);
 
   const submit = async (event: SubmitEvent<HTMLFormElement>): Promise<void> => {
     event.preventDefault();
@@ -88,6 +91,18 @@ export function SignIn({ url, robot, notice, onSignedIn }: SignInProps) {
           Connect
         </button>
       </form>
+      {info.singleSignOn && (
+        <button
+          type="button"
+          className="provider"
+          onClick={() => {
+            setProblem(undefined);
+            leaveForProvider(url).catch((error: unknown) => setProblem(explain(error)));
+          }}
+        >
+          Sign in with {info.singleSignOn}
+        </button>
+      )}
       <p className="aside">
         {withKey
           ? "Keys come from whoever runs this hub."
@@ -96,7 +111,7 @@ export function SignIn({ url, robot, notice, onSignedIn }: SignInProps) {
           {withKey ? "Use a PIN" : "Use a key"}
         </button>
       </p>
-      <TrustHub url={url} />
+      <TrustHub url={url} fingerprint={info.authority} />
     </Card>
   );
 }

@@ -1,5 +1,3 @@
-import { useEffect, useState } from "react";
-
 const STEPS = {
   "iPhone or iPad":
     "Download it in Safari. Open Settings, then Profile Downloaded, and install it. Then turn it on in General > About > Certificate Trust Settings.",
@@ -9,17 +7,9 @@ const STEPS = {
 };
 
 /** Offers the hub's own certificate authority, if this page's certificate comes from one. */
-export function TrustHub({ url }: { url: string }) {
-  const [fingerprint, setFingerprint] = useState<string>();
+export function TrustHub({ url, fingerprint }: { url: string; fingerprint: string | undefined }) {
   const base = url.replace(/\/$/, "");
-  useEffect(() => {
-    if (location.protocol !== "https:") return;
-    fetch(`${base}/api/info`)
-      .then((answer) => answer.json())
-      .then((info: { authority?: string }) => setFingerprint(info.authority))
-      .catch(() => {});
-  }, [base]);
-  if (!fingerprint) return null;
+  if (!fingerprint || location.protocol !== "https:") return null;
 
   return (
     <details className="trust-hub aside">

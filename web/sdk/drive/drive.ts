@@ -3,6 +3,7 @@ import { createClient } from "@connectrpc/connect";
 import { cause } from "../../../protocol/drive/causes.ts";
 import type { DriveState } from "../../../protocol/gen/reins/v1/drive_pb.ts";
 import { TeleopService } from "../../../protocol/gen/reins/v1/teleop_pb.ts";
+import { beyondSpeedLimit } from "../../../protocol/permit/gate.ts";
 import { redial } from "../../../protocol/rpc/redial.ts";
 import { within } from "../../../util/async/lifetime.ts";
 import { until, Value } from "../../../util/async/value.ts";
@@ -124,6 +125,9 @@ export function startDrive(
     set: ({ vx = 0, vy = 0, wz = 0 }) => own.set({ vx, vy, wz }),
     input: (onInterrupt) => intent.input(onInterrupt),
     stream: (name, values) => {
+      const { maxSpeed } = context.session;
+      if (values && maxSpeed !== undefined)
+        throw new Error(beyondSpeedLimit(`the stream "${name}"`, maxSpeed));
       const streams = manifest.get().drive?.streams ?? [];
       if (streams.includes(name)) return intent.stream(name, values);
       throw new Error(

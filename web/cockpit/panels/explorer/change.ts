@@ -9,6 +9,8 @@ export function useObstacle(): string | undefined {
   const drivable = usePart(manifest, (offered) => offered.drive !== undefined);
   const latched = usePart(drive.state, (state) => state?.latch !== undefined);
   const driving = usePart(drive.control, ({ state }) => state === "driving");
+  if (session.maxSpeed !== undefined)
+    return "A change could move the robot, so a session with a speed limit makes none.";
   if (!permissionsOf(session).configure)
     return 'To change anything, a session needs the role driver and the scope "configure".';
   if (latched) return "Nothing can be changed while the emergency stop is latched.";

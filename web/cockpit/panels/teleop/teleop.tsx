@@ -42,6 +42,7 @@ export function Teleop() {
           />
           <span>{Math.round(speed * 100)}%</span>
         </label>
+        {session.maxSpeed !== undefined && <p className="aside">Your limit is {session.maxSpeed} m/s.</p>}
       </div>
       <ul className="hints keys">
         <Hint keys="W S">drive</Hint>

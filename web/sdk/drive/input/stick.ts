@@ -20,6 +20,7 @@ export const CENTRED: Stick = Object.freeze({ forward: 0, left: 0, turn: 0, boos
 export interface Drivable {
   drive: Drive;
   manifest: ReadonlyValue<Manifest>;
+  session?: { maxSpeed?: number };
 }
 
 export interface DeviceOptions {
@@ -42,9 +43,14 @@ export function openStick(robot: Drivable, { speed }: DeviceOptions, onInterrupt
     const { forward, left, turn, boost } = stick;
     held = { stick, share: speed?.() };
     const offer = robot.manifest.get().drive;
-    const scale = (held.share ?? 1) * (boost ? (offer?.boost ?? 1) : 1);
-    const linear = (offer?.maxLinear ?? 0) * scale;
-    input.set({ vx: forward * linear, vy: left * linear, wz: turn * (offer?.maxAngular ?? 0) * scale });
+    const share = held.share ?? 1;
+    const gain = boost ? (offer?.boost ?? 1) : 1;
+    // The robot enforces the session's limit. Here the stick's whole travel is spread over it.
+    const limit =
+      (robot.session?.maxSpeed ?? Number.POSITIVE_INFINITY) / Math.max(1, Math.hypot(forward, left));
+    const linear = Math.min((offer?.maxLinear ?? 0) * gain, limit) * share;
+    const angular = (offer?.maxAngular ?? 0) * gain * share;
+    input.set({ vx: forward * linear, vy: left * linear, wz: turn * angular });
   };
   // A held key or a resting finger makes no event that would pick up a new top speed.
   if (speed) every(SPEED_POLL_MS, life.signal, () => held && held.share !== speed() && set(held.stick));
