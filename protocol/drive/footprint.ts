@@ -29,7 +29,7 @@ export function cornerSpeed({ corners }: Footprint, { vx, vy, wz }: Twist): numb
 export function distanceTo({ corners, radius }: Footprint, x: number, y: number): number {
   let nearestSquared = Number.POSITIVE_INFINITY;
   let inside = false;
-  let from = corners.at(-1) as Point;
+  let from = corners[corners.length - 1] as Point;
   for (const to of corners) {
     const edgeX = to.x - from.x;
     const edgeY = to.y - from.y;

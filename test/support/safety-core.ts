@@ -5,6 +5,15 @@ import { driveSettings } from "../../robot/safety/settings.ts";
 export const FORWARD = { vx: 0.5, vy: 0, wz: 0 };
 export const NEUTRAL = { vx: 0, vy: 0, wz: 0 };
 
+/** Returns what draws a number between two others, the same for each seed. */
+export function seeded(seed) {
+  let state = Math.imul(seed, 0x9e3779b9);
+  return (least, most) => {
+    state = (Math.imul(state, 1_664_525) + 1_013_904_223) >>> 0;
+    return least + (state / 2 ** 32) * (most - least);
+  };
+}
+
 export function caller(name, id = name) {
   return { id, sfu: `sfu ${id}`, session: `session ${name}`, principal: `key ${name}`, name, viewerId: "" };
 }

@@ -30,6 +30,11 @@ interface Room {
   obstacle?: Point;
 }
 
+interface NearPoint extends Point {
+  /** From the robot's outline. */
+  distance: number;
+}
+
 /** Caps a twist so that the robot can stop short of every point on the arc that it would drive. */
 export class ObstacleGuard {
   readonly #footprint: Footprint;
@@ -67,22 +72,23 @@ export class ObstacleGuard {
       if (!(nowMs - takenMs <= this.#settings.timeoutMs)) this.#readings.delete(sensor);
     if (this.#readings.size === 0)
       return lowest([{ assist: "sensor_silent", scale: this.crawlScale(twist) }]);
-    return lowest([this.#arcLimit(twist), this.#momentumLimit(twist), this.#viewLimit(twist)]);
+    const near = this.#pointsWithinReach([twist, this.#motion.velocity]);
+    return lowest([this.#arcLimit(twist, near), this.#momentumLimit(twist, near), this.#viewLimit(twist)]);
   }
 
-  #arcLimit(twist: Twist): Limit {
-    const room = this.#room(twist);
+  #arcLimit(twist: Twist, near: NearPoint[]): Limit {
+    const room = this.#room(twist, near);
     return { assist: "obstacle", scale: this.#safeScale(twist, room), obstacle: room.obstacle };
   }
 
   /** The base cannot change its arc at once. While its present arc is short of room, what keeps it on that arc is capped. */
-  #momentumLimit(twist: Twist): Limit | undefined {
+  #momentumLimit(twist: Twist, near: NearPoint[]): Limit | undefined {
     const { velocity } = this.#motion;
     const speed = cornerSpeed(this.#footprint, velocity);
     const along = this.#dot(twist, velocity);
     // Stryker disable next-line EqualityOperator: the threshold is not exact.
     if (speed < LEAST_SPEED_M_S || along <= 0) return undefined;
-    const room = this.#room(velocity);
+    const room = this.#room(velocity, near);
     // Stryker disable next-line EqualityOperator: nor is this one.
     const overruns = stoppingDistance(speed, this.#braking, this.#reactionS) > room.metres;
     const safe = overruns ? 0 : this.#safeScale(velocity, room);
@@ -107,16 +113,17 @@ export class ObstacleGuard {
     // Stryker restore EqualityOperator
   }
 
-  #room(twist: Twist): Room {
+  #room(twist: Twist, points: NearPoint[]): Room {
     const footprint = this.#footprint;
     const { margin } = this.#settings;
     const speed = cornerSpeed(footprint, twist);
-    const points = this.#pointsWithin(stoppingDistance(speed, this.#braking, this.#plannedS) + 2 * margin);
     // A robot that is already within its margin may go anywhere that is no nearer.
     const nearest = points.reduce((least, { distance }) => Math.min(least, distance), margin + TOLERANCE_M);
     const sweep = sweepOf(footprint, Math.max(0, nearest - TOLERANCE_M), twist);
     let room: Room = { metres: Number.POSITIVE_INFINITY };
     for (const { x, y, distance } of points) {
+      // Stryker disable next-line all: it only saves time. No point is reached in less than its distance.
+      if (distance - margin > room.metres) continue;
       // Stryker disable next-line EqualityOperator: the threshold is not exact.
       const metres = distance > TOLERANCE_M ? sweep(x, y) * speed : this.#roomWhenTouching(x, y, twist);
       // Stryker disable next-line EqualityOperator: of two points as near, either will do.
@@ -132,8 +139,10 @@ export class ObstacleGuard {
     return after < distanceTo(this.#footprint, x, y) - 1e-8 ? 0 : Number.POSITIVE_INFINITY;
   }
 
-  /** The obstacles that near to the robot's outline, moved to where they are now. */
-  #pointsWithin(metres: number): (Point & { distance: number })[] {
+  /** The obstacles that could limit any of these twists, moved to where they are now. */
+  #pointsWithinReach(twists: Twist[]): NearPoint[] {
+    const speed = Math.max(...twists.map((twist) => cornerSpeed(this.#footprint, twist)));
+    const metres = stoppingDistance(speed, this.#braking, this.#plannedS) + 2 * this.#settings.margin;
     const near = [];
     const reachSquared = (this.#reach + metres) ** 2;
     for (const { surroundings, pose } of this.#readings.values()) {

@@ -10,7 +10,7 @@ const SECTORS = 36;
 /** One reading of one sensor, in the base's frame at the time that it was taken. */
 export interface Surroundings {
   /** x and y of each obstacle. None is on the robot. */
-  points: Float64Array;
+  points: readonly number[];
   /** Where the sensor is. */
   sensor: Point;
   /** 1 for each sector round the sensor in which it saw past the robot. */
@@ -62,7 +62,11 @@ export class SurroundingsBuilder {
   }
 
   build(rangeM: number): Surroundings {
-    const points = this.#points.filter((_, index) => Number.isFinite(this.#nearestSquared[index >> 1]));
+    const points: number[] = [];
+    this.#nearestSquared.forEach((squared, bearing) => {
+      if (Number.isFinite(squared))
+        points.push(this.#points[2 * bearing] as number, this.#points[2 * bearing + 1] as number);
+    });
     return { points, sensor: this.#sensor, seen: this.#seen, rangeM };
   }
 }
