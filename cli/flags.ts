@@ -1,6 +1,7 @@
 import { X509Certificate } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { HELP_RULES, type HelpRule } from "../protocol/help.ts";
 import type { HubTarget } from "../robot/bridge/link/hub.ts";
 import type { ServeOptions } from "../robot/bridge/link/own-hub.ts";
 import { stateFolder } from "../robot/state-folder.ts";
@@ -80,6 +81,15 @@ function parseBasePath(text: string): string {
   return (text.match(/[^/]+/g) ?? []).map((part) => `/${part}`).join("");
 }
 
+function parseHelpRules(text: string): HelpRule[] {
+  if (text === "none") return [];
+  return listOf((name) => {
+    const rule = HELP_RULES.find((known) => known === name);
+    if (rule) return rule;
+    throw new InvalidArgumentError(`Give "none", or some of ${HELP_RULES.join(",")}.`);
+  })(text, undefined);
+}
+
 /** For a flag that may be repeated, or hold a list with commas. */
 export function listOf<T>(parse: (text: string) => T): (text: string, earlier: T[] | undefined) => T[] {
   return (text, earlier = []) => [...earlier, ...(text.match(/[^,\s]+/g) ?? []).map(parse)];
@@ -129,6 +139,12 @@ export function addServeFlags(command: Command): Command {
       flag("--farm-pull <range>", "a host or range whose RTSP cameras the farm may pull").argParser(
         listOf(String),
       ),
+    )
+    .addOption(
+      flag(
+        "--help-rules <a,b>",
+        `what makes a help request, or "none" (default: ${HELP_RULES.join(",")})`,
+      ).argParser(parseHelpRules),
     )
     .addOption(flag("--json", "print events as JSON lines"));
 }

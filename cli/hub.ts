@@ -15,6 +15,7 @@ import { Directory } from "../services/shared/directory.ts";
 import { KnownRobots } from "../services/shared/fleet/known-robots.ts";
 import { PendingStops } from "../services/shared/fleet/pending-stops.ts";
 import { type Readiness, serveHealthRoutes } from "../services/shared/health.ts";
+import { helpSettings } from "../services/shared/help-settings.ts";
 import { closeHttpApp, createHttpApp, listen } from "../services/shared/http-server.ts";
 import { localTransport } from "../services/shared/local-transport.ts";
 import { Metrics } from "../services/shared/metrics.ts";
@@ -91,6 +92,7 @@ export async function startHub(options: HubOptions): Promise<RunningHub> {
   const log = createLog(service ?? "hub");
   if (!options.valkey && !options.livekit && discardDamagedSecrets(state))
     log.error(`secrets.json in ${state} was damaged: new secrets are made, and everyone signs in again`);
+  const help = helpSettings(options.helpRules, names.includes("signalling") ? process.env : {});
   const secrets = hubSecrets(state);
   const life = new AbortController();
   const { signal } = life;
@@ -124,6 +126,7 @@ export async function startHub(options: HubOptions): Promise<RunningHub> {
   const farm = { cameras: options.farmCameras, pull: options.farmPull };
   const shared = {
     farm,
+    help,
     log,
     audit,
     metrics,

@@ -23,6 +23,7 @@ export type AuditEvent =
   | "change"
   | "change_failed"
   | "refusal"
+  | `help_${"opened" | "claimed" | "released" | "resolved" | "withdrawn"}`
   | "robot_forgotten";
 
 export type Audit = (event: AuditEvent, facts: Record<string, string | number | boolean | undefined>) => void;

@@ -14,8 +14,10 @@ export interface TypedReason {
     | "latched"
     | "speed_limited"
     | "banned"
+    | "help_claimed"
+    | "help_closed"
     | "refused";
-  /** The robot, role or scope. For "refused", the explanation. */
+  /** The robot, role or scope. For "refused", the explanation. For "help_claimed", the operator. */
   subject?: string;
 }
 

@@ -18,6 +18,7 @@ import { startAudio } from "./audio/audio.ts";
 import { type ChannelDeclarations, type Channels, type Ports, startChannels } from "./channels/channels.ts";
 import type { BridgeContext } from "./context.ts";
 import { type Drive, startTeleop } from "./drive/teleop.ts";
+import { type Help, HelpAsks } from "./help/help.ts";
 import { type Incidents, startIncidents } from "./incidents/incidents.ts";
 import { startInspection } from "./inspect/inspect.ts";
 import type { Inspect } from "./inspect/types.ts";
@@ -48,6 +49,7 @@ export interface Robot<C extends ChannelDeclarations = ChannelDeclarations, Came
   readonly inspect: Inspect;
   /** For the black box. */
   readonly incidents: Incidents;
+  readonly help: Help;
   /** Everyone who can see, hear or drive the robot now. */
   readonly audience: ReadonlyValue<Guest[]>;
   /** Resolves once a hub has the robot and all its links. Rejects if the bridge ends first. */
@@ -126,6 +128,7 @@ export async function startBridge<
     },
     driveState: new Value<DriveState | undefined>(undefined),
     health: new Value<Health | undefined>(undefined),
+    help: new HelpAsks(monotonicMs, signal),
     fix: new Value<Fix | undefined>(undefined),
   };
 
@@ -190,6 +193,7 @@ export async function startBridge<
     drive: teleop,
     inspect: inspection.inspect,
     incidents: startIncidents(context, teleop),
+    help: context.help,
     audience,
     ready,
     closed,

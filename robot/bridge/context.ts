@@ -6,6 +6,7 @@ import type { Value } from "../../util/async/value.ts";
 import type { Audit } from "../../util/audit-log.ts";
 import type { Clock } from "../../util/clock.ts";
 import type { Log } from "../../util/log.ts";
+import type { HelpAsks } from "./help/help.ts";
 import type { Hub } from "./link/hub.ts";
 import type { Pin } from "./pin/pin.ts";
 
@@ -32,6 +33,7 @@ export interface BridgeContext {
   driveState: Value<DriveState | undefined>;
   /** The worst diagnostic and the battery, for those lists too. */
   health: Value<Health | undefined>;
+  help: HelpAsks;
   /** The GPS fix that rides on the heartbeat. Whoever sets it also clears it when it is lost or old. */
   fix: Value<Fix | undefined>;
 }

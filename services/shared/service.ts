@@ -8,6 +8,7 @@ import type { Keyring } from "./access/keyring.ts";
 import type { Directory } from "./directory.ts";
 import type { KnownRobots } from "./fleet/known-robots.ts";
 import type { PendingStops } from "./fleet/pending-stops.ts";
+import type { HelpSettings } from "./help-settings.ts";
 import type { Metrics } from "./metrics.ts";
 import type { Peers } from "./peers.ts";
 import type { SERVICES, ServiceName } from "./service-names.ts";
@@ -39,6 +40,7 @@ export interface ServiceContext {
   bans: Bans;
   /** LiveKit's private HTTP address, or undefined on a hub without WebRTC. */
   livekitUrl: string | undefined;
+  help: HelpSettings;
   /** For the encoder farm: the most tracks that one worker encodes, and the hosts and ranges it may pull from. */
   farm: { cameras?: number; pull?: string[] };
 }

@@ -3,6 +3,7 @@ import { create, type MessageInitShape } from "@bufbuild/protobuf";
 import { timestampMs } from "@bufbuild/protobuf/wkt";
 import { Code, ConnectError } from "@connectrpc/connect";
 import { CallLimit, holderOf } from "../../protocol/access/call-limit.ts";
+import type { HelpAsks_Ask, HelpRequest } from "../../protocol/gen/reins/v1/help_pb.ts";
 import { type Manifest, ManifestSchema } from "../../protocol/gen/reins/v1/manifest_pb.ts";
 import { Role } from "../../protocol/gen/reins/v1/permit_pb.ts";
 import type { Session } from "../../protocol/gen/reins/v1/session_pb.ts";
@@ -54,6 +55,7 @@ export class Presence {
   readonly summary: Value<Robot>;
   /** The sessions that the robot has accepted. */
   readonly admitted = new Value<Session[]>([]);
+  readonly helpAsks = new Value<HelpAsks_Ask[]>([]);
   readonly joins = new CallLimit(MAX_JOINS, "viewers are with the robot already");
   readonly viewers = new RefCounts();
   readonly cameras = new RefCounts();
@@ -119,6 +121,7 @@ export class Presence {
     if (message.case === "pinId") this.pinId.set(message.value);
     if (message.case === "drive") this.summary.set({ ...this.summary.get(), drive: message.value });
     if (message.case === "health") this.summary.set({ ...this.summary.get(), health: message.value });
+    if (message.case === "help") this.helpAsks.set(message.value.asks);
     if (message.case === "verdict") this.#entries.get(message.value.sessionId)?.verdict.set(message.value);
     if (message.case === "pin") {
       this.#pins.answer(message.value.id, message.value.result ?? create(CheckPinResponseSchema));
@@ -131,6 +134,10 @@ export class Presence {
     if (status?.fix && !isOnEarth(status.fix)) status.fix = undefined;
     const summary = this.summary.get();
     if (!isDeepStrictEqual(status, summary.status)) this.summary.set({ ...summary, status });
+  }
+
+  sendHelp(requests: HelpRequest[]): void {
+    this.#stream.send({ message: { case: "help", value: { requests } } });
   }
 
   drop(why: string): void {

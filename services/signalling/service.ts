@@ -13,6 +13,8 @@ import { robotOffline } from "../shared/robot-links.ts";
 import type { Service } from "../shared/service.ts";
 import { admit } from "./admission.ts";
 import { FleetFeed } from "./fleet-feed.ts";
+import { HelpQueue } from "./help/help-queue.ts";
+import { helpMethods } from "./help/methods.ts";
 import { pinIdOf } from "./listings.ts";
 import { OnlineRobots } from "./online-robots.ts";
 import type { Presence } from "./presence.ts";
@@ -22,6 +24,7 @@ import { Rooms } from "./rooms.ts";
 export const signallingService: Service<"signalling"> = (context) => {
   const online = new OnlineRobots(context);
   const fleet = new FleetFeed(context, online);
+  const help = new HelpQueue(context);
   const rooms = context.livekitUrl ? new Rooms(context, context.livekitUrl) : undefined;
   const robotOf = (call: HandlerContext): Presence => online.get(callerOf(call).robot);
   const belongsTo = (robot: string) => (identity: string) =>
@@ -51,6 +54,8 @@ export const signallingService: Service<"signalling"> = (context) => {
   }
 
   return {
+    ...helpMethods(context, help.store),
+
     async listRobots(_request, call) {
       const { session } = callerOf(call);
       const pinId = pinIdOf(session);
@@ -113,6 +118,7 @@ export const signallingService: Service<"signalling"> = (context) => {
           if (request.message.case !== "register")
             throw new ConnectError("register first", Code.InvalidArgument);
           presence = online.register(robot, request.message.value, stream);
+          presence.then((registered) => help.attach(registered), stream.close);
           presence.then((registered) => rooms?.adopt(registered, belongsTo(robot)), stream.close);
         };
       }),

@@ -14,6 +14,8 @@ const BY_REASON: Record<TypedReason["reason"], (subject: string | undefined, mes
   latched: () => "the emergency stop is latched",
   speed_limited: () => "this moves the robot in a way that your speed limit cannot bound",
   banned: (_robot, message) => message,
+  help_claimed: (operator) => `${operator} has claimed this request`,
+  help_closed: (_subject, message) => message,
   refused: (explanation) => explanation ?? "the request was refused",
 };
 

@@ -9,6 +9,7 @@ import { type StopAllResponse_Result, TeleopService } from "../../protocol/gen/r
 import { hubTransport } from "../../protocol/rpc/hub-transport.ts";
 import { type Admin, openAdmin } from "./admin.ts";
 import { type Fleet, openFleet } from "./fleet.ts";
+import { type Help, openHelp } from "./help.ts";
 import { type Incidents, incidentsOf } from "./incidents/incidents.ts";
 import { type OpenOptions, openRobot, type Robot } from "./robot.ts";
 
@@ -58,6 +59,7 @@ export interface Hub {
   incidents(robot: string): Incidents;
   /** For a session with the role admin. */
   readonly admin: Admin;
+  readonly help: Help;
   sessions(): Promise<Session[]>;
   /** Without an id, signs out. `keyName` names the key that the session came from, if any, which still works. */
   endSession(sessionId?: string): Promise<{ keyName: string }>;
@@ -84,6 +86,7 @@ export async function signIn(options: SignInOptions): Promise<Hub> {
     fleet: openFleet(transport),
     incidents: (robot) => incidentsOf(robot, hubTransport({ url, token, robot })),
     admin: openAdmin(transport),
+    help: openHelp(transport, session.id),
     sessions: async () => (await auth.listSessions({})).sessions,
     endSession: (sessionId) => auth.endSession({ sessionId }, { timeoutMs: END_SESSION_TIMEOUT_MS }),
   };

@@ -25,6 +25,7 @@ export * from "./drive/public.ts";
 export * from "./encryption/public.ts";
 export { type Fleet, type FleetReport, type FleetResult, isUnanswered } from "./fleet.ts";
 export type { FleetList } from "./fleet-list.ts";
+export { type Help, type HelpQueue, type HelpRequest, MAX_HELP_TEXT } from "./help.ts";
 export { connect, type Hub, SignInError, type SignInOptions, signIn } from "./hub.ts";
 export * from "./incidents/public.ts";
 export * from "./inspect/public.ts";

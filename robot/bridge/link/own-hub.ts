@@ -2,6 +2,7 @@ import { type ChildProcess, fork } from "node:child_process";
 import { once } from "node:events";
 import { createRequire } from "node:module";
 import { extname } from "node:path";
+import type { HelpRule } from "../../../protocol/help.ts";
 import type { SiteOptions } from "../../../protocol/site-options.ts";
 import { after } from "../../../util/async/lifetime.ts";
 import type { Log } from "../../../util/log.ts";
@@ -27,6 +28,8 @@ export interface ServeOptions extends SiteOptions {
   farmCameras?: number;
   /** The hosts and ranges whose RTSP cameras the farm may pull. None by default. */
   farmPull?: string[];
+  /** The conditions for which the hub asks for help on a robot's behalf. All by default. */
+  helpRules?: HelpRule[];
 }
 
 /** To the hub's process, as its one argument. `keepPort` is the port of an earlier run. */

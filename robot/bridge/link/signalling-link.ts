@@ -113,7 +113,7 @@ export class SignallingLink {
   }
 
   #handler(stream: LinkStream): (response: SignallingServiceLinkResponse) => void {
-    const { manifest, health, driveState, pin } = this.#context;
+    const { manifest, health, driveState, pin, help } = this.#context;
     const { demand, registration, log } = this.#hub;
     const register = {
       instance: this.#instance,
@@ -132,6 +132,10 @@ export class SignallingLink {
     );
     follow(driveState, stream.signal, (value) => value && stream.send({ message: { case: "drive", value } }));
     follow(health, stream.signal, (value) => value && stream.send({ message: { case: "health", value } }));
+    follow(help.summary, stream.signal, (asks) => {
+      if (asks.length > 0) stream.send({ message: { case: "help", value: { asks } } });
+    });
+    const receiveHelp = help.receiverFor(this.#hub);
     const heartbeats = new Heartbeats({
       readStatus: this.#options.readStatus,
       links: this.#hub.links,
@@ -169,6 +173,8 @@ export class SignallingLink {
           return heartbeats.send();
         case "echoMs":
           return heartbeats.receiveEcho(message.value);
+        case "help":
+          return receiveHelp(message.value.requests);
         case "arrived":
           arrived.add(message.value.id);
           return void this.#guests.arrive(message.value, sessionLeftMs);

@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { DriveOptions, Placement } from "../../index.ts";
 import { SIMULATED_DRIVE } from "../drive.ts";
@@ -27,6 +28,7 @@ interface Running extends Simulation, AsyncDisposable {
 export async function startFleet(members: FleetMember[]): Promise<Fleet> {
   const world = await loadWorld(members[0]?.config ?? {});
   const life = new AbortController();
+  setMaxListeners(0, life.signal);
   const failure = Promise.withResolvers<never>();
   failure.promise.catch(() => {});
   await using stack = new AsyncDisposableStack();

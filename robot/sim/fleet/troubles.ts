@@ -1,4 +1,5 @@
 /** What goes wrong in the demo fleet, and when. */
+import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Simulation } from "../simulator.ts";
 import type { Patrol } from "./patrol.ts";
@@ -23,7 +24,8 @@ type Trouble = (stage: Stage) => Promise<void>;
 const TROUBLES: Trouble[] = [
   async function stuck({ now, signal }) {
     now().patrol.hold();
-    await pause(LASTS_MS, signal);
+    const { outcome } = now().robot.help.ask("Stuck: a pallet blocks the way, and I find no path round it");
+    await Promise.race([outcome, once(signal, "abort")]);
     now().patrol.resume();
   },
   async function lowBattery({ now, signal }) {

@@ -49,11 +49,21 @@ class LocalTable implements Table {
     await this.#disk?.save(key, entry);
   }
 
+  async swap(key: string, expected: string | undefined, value: string, lifetimeMs: number): Promise<boolean> {
+    if (this.#live(key) !== expected) return false;
+    await this.put(key, value, lifetimeMs);
+    return true;
+  }
+
   isSaved(key: string): boolean {
     return this.#disk?.isSaved(key) ?? true;
   }
 
   async get(key: string): Promise<string | undefined> {
+    return this.#live(key);
+  }
+
+  #live(key: string): string | undefined {
     const entry = this.#entries.get(key);
     return entry && entry.expires > this.#now() ? entry.value : undefined;
   }

@@ -40,6 +40,16 @@ describe.each([
     expect(await again.get("brief")).toBeUndefined();
   });
 
+  test("lets exactly one of several callers change an entry", async () => {
+    const { table, restart } = await open();
+    const race = (expected) =>
+      Promise.all(["a", "b", "c"].map((by) => table.swap("rover", expected, `${expected}-${by}`, 600_000)));
+    expect(await race(undefined)).toEqual([true, false, false]);
+    expect(await race("")).toEqual([false, false, false]);
+    expect(await race("undefined-a")).toEqual([true, false, false]);
+    expect(await (await restart()).get("rover")).toBe("undefined-a-a");
+  });
+
   test("does not let an earlier owner remove its successor's entry", async () => {
     const { table } = await open();
     await table.put("rover", "successor", 600_000);

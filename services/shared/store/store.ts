@@ -1,6 +1,8 @@
 /** Text by key, each entry with a lifetime. */
 export interface Table {
   put(key: string, value: string, lifetimeMs: number): Promise<void>;
+  /** Puts the value only if the entry is as expected, where undefined means absent. Resolves with whether it did. */
+  swap(key: string, expected: string | undefined, value: string, lifetimeMs: number): Promise<boolean>;
   /** False while a change is only in memory, because the disk is full or slow. */
   isSaved(key: string): boolean;
   get(key: string): Promise<string | undefined>;

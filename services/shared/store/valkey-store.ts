@@ -9,6 +9,9 @@ const RECONNECT_MS = 500;
 
 const REMOVE_IF = `if redis.call("HGET", KEYS[1], ARGV[1]) == ARGV[2] then return redis.call("HDEL", KEYS[1], ARGV[1]) end`;
 const APPEND = `for i = 2, #ARGV do redis.call("XADD", KEYS[1], "MAXLEN", "~", ARGV[1], "*", "line", ARGV[i]) end`;
+/** HGET gives false for an absent field, and ARGV[4] is nil when none is expected. */
+const SWAP = `if (redis.call("HGET", KEYS[1], ARGV[1]) or nil) ~= ARGV[4] then return 0 end
+redis.call("HSETEX", KEYS[1], "PX", ARGV[3], "FIELDS", 1, ARGV[1], ARGV[2]) return 1`;
 
 /**
  * One hash per table. It needs Valkey 9, for fields that expire, and `appendonly yes` for the
@@ -38,6 +41,10 @@ export function valkeyStore(url: string, log: Log, signal: AbortSignal): SharedS
         await orUnavailable(
           valkey.call("HSETEX", hash, "PX", Math.ceil(lifetimeMs), "FIELDS", 1, key, value),
         );
+      },
+      async swap(key, expected, value, lifetimeMs) {
+        const args = [key, value, Math.ceil(lifetimeMs), ...(expected === undefined ? [] : [expected])];
+        return (await orUnavailable(valkey.eval(SWAP, 1, hash, ...args))) === 1;
       },
       isSaved: () => true,
       get: async (key) => (await orUnavailable(valkey.hget(hash, key))) ?? undefined,
