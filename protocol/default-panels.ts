@@ -51,6 +51,7 @@ export function defaultPanels({ channels }: Streams) {
       markers: markers.length > 0 ? markers : undefined,
     },
     teleop: { type: "teleop" },
+    arm: { type: "arm" },
     buttons: { type: "buttons", buttons },
     chat: { type: "chat", messages, input: messages && pick(inputs, "text.json.v1") },
     stats: { type: "stats", channel: pick(shown, "stats.json.v1") },

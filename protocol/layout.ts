@@ -27,7 +27,7 @@ export type Panel =
   | StatsPanel
   | PlotPanel
   /** `channels` is the table of all channels, and `api` the console for the robot's API. */
-  | (Placed & { type: "teleop" | "channels" | "api" | "log" | "diagnostics" | "explorer" });
+  | (Placed & { type: "teleop" | "arm" | "channels" | "api" | "log" | "diagnostics" | "explorer" });
 
 export interface VideoPanel extends Placed {
   type: "video";

@@ -138,7 +138,7 @@ export class TeleopLink {
     const send = (message: ToDriver): void =>
       this.#stream.send({ id, message: { case: "drive", value: { message } } });
     // A robot with no drive still lends the lease to the methods of its API that move it.
-    if (!this.#engine.driving.motors && !this.#context.manifest.get().api) {
+    if (!this.#engine.driving.drivable && !this.#context.manifest.get().api) {
       return send({ case: "ended", value: cause("no_drive") });
     }
     const caller = this.#begin(id, session, viewerId, (effect) => {

@@ -1,5 +1,3 @@
-import type { StreamSpec } from "../../../protocol/drive/streams.ts";
-import { StreamKind } from "../../../protocol/gen/reins/v1/stream_pb.ts";
 import type { Log } from "../../../util/log.ts";
 import { OutputWriter } from "./motors.ts";
 
@@ -17,8 +15,4 @@ export class StreamWriter extends OutputWriter<number[]> {
     const isStop = (_values: number[], cause: string): boolean => cause !== "command";
     super(port, { label: `output of the stream "${name}"`, isStop, log, warn });
   }
-}
-
-export function streamOfferOf({ kind, axes, ...rest }: StreamSpec) {
-  return { ...rest, kind: StreamKind[kind.toUpperCase() as Uppercase<typeof kind>], axes: [...axes] };
 }

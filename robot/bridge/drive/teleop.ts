@@ -1,6 +1,7 @@
 import type { EventEmitter } from "node:events";
 import { create } from "@bufbuild/protobuf";
 import { createClient } from "@connectrpc/connect";
+import { streamOfferOf } from "../../../protocol/drive/stream-offers.ts";
 import type { Twist } from "../../../protocol/drive/twist.ts";
 import { DriveOfferSchema, type DriveState } from "../../../protocol/gen/reins/v1/drive_pb.ts";
 import { TeleopService } from "../../../protocol/gen/reins/v1/teleop_pb.ts";
@@ -14,7 +15,6 @@ import { type ObstacleReading, ObstacleReadings } from "./obstacles.ts";
 import { drivingOf, type TeleopOptions } from "./options.ts";
 import { DrivePackets } from "./packets.ts";
 import { Publishing } from "./publishing.ts";
-import { streamOfferOf } from "./streams.ts";
 import { offeredSettings, twistOf } from "./wire.ts";
 
 export type { TeleopOptions } from "./options.ts";

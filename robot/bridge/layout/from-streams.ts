@@ -4,7 +4,7 @@ import type { Group, Layout } from "../../../protocol/layout.ts";
 /** The picture is large, over the log and its like; the maps, the controls and the rest stand beside it. Undefined when nothing is offered. */
 export function layoutFromStreams(streams: Streams): Layout | undefined {
   const { video, map, map3d, teleop, buttons, chat, stats, plot, channels, api } = defaultPanels(streams);
-  const { log, diagnostics, explorer } = defaultPanels(streams);
+  const { arm, log, diagnostics, explorer } = defaultPanels(streams);
   const cameras = streams.media?.cameras ?? [];
   const hasData = streams.channels.some(({ name }) => !cameras.some((camera) => camera.name === name));
   const maps = group("tabs", [
@@ -12,7 +12,8 @@ export function layoutFromStreams(streams: Streams): Layout | undefined {
     (map3d.cloud ?? map3d.model ?? map3d.tf ?? map3d.markers) && map3d,
   ]);
   const rest = group("tabs", [
-    streams.drive && teleop,
+    streams.drive && !streams.drive.noBase && teleop,
+    Boolean(streams.drive?.streamOffers.length) && arm,
     stats.channel && stats,
     chat.messages && chat,
     buttons.buttons.length > 0 && buttons,

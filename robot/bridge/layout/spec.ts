@@ -19,6 +19,7 @@ export const PANEL_WORDS = [
   "map",
   "map3d",
   "teleop",
+  "arm",
   "buttons",
   "chat",
   "stats",
@@ -62,6 +63,7 @@ const panels = z.strictObject({
     })
     .partial(),
   teleop: nothing,
+  arm: nothing,
   buttons: z.array(z.strictObject({ label: name, channel: name, value: z.json().optional() })),
   chat: z.strictObject({ messages: name, input: name }).partial(),
   stats: channel,

@@ -29,7 +29,7 @@ const LAYOUT: LayoutSpec = [
   {
     column: [
       { tabs: ["map3d", { buttons: [{ label: "Put the block back", channel: "reset_block" }] }, "channels"] },
-      { teleop: {}, size: 1.3 },
+      { arm: {}, size: 1.3 },
     ],
   },
 ];

@@ -1,5 +1,12 @@
 import { createContext, useEffect, useMemo, useRef, useState } from "react";
-import { attachGamepad, attachKeyboard, type Robot } from "../../sdk/index.ts";
+import {
+  attachGamepad,
+  attachJogGamepad,
+  attachJogKeyboard,
+  attachKeyboard,
+  Jog,
+  type Robot,
+} from "../../sdk/index.ts";
 import { load, save } from "../entry/session.ts";
 
 export const MIN_SPEED = 0.1;
@@ -12,6 +19,8 @@ export interface Devices {
   setSpeed(speed: number): void;
   /** Stays the same function, so that a change of speed does not let go of a device. */
   readSpeed(): number;
+  /** Moves the streams that have axes. */
+  jog: Jog | undefined;
 }
 
 export const DevicesContext = createContext<Devices | undefined>(undefined);
@@ -32,5 +41,13 @@ export function useDevices(robot: Robot): Devices {
   }, [speed, storageKey]);
   useEffect(() => attachKeyboard(robot, { speed: readSpeed }), [robot, readSpeed]);
   useEffect(() => attachGamepad(robot, { speed: readSpeed, onPad }), [robot, readSpeed]);
-  return useMemo(() => ({ gamepad, speed, setSpeed, readSpeed }), [gamepad, speed, readSpeed]);
+  const [jog, setJog] = useState<Jog>();
+  useEffect(() => {
+    const made = new Jog(robot, { speed: readSpeed });
+    attachJogKeyboard(made);
+    attachJogGamepad(made);
+    setJog(made);
+    return () => made.close();
+  }, [robot, readSpeed]);
+  return useMemo(() => ({ gamepad, speed, setSpeed, readSpeed, jog }), [gamepad, speed, readSpeed, jog]);
 }

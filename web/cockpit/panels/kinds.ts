@@ -29,7 +29,12 @@ export const PANEL_KINDS: { [Type in Panel["type"]]: PanelKind<Panel & { type: T
   teleop: {
     title: "Drive",
     Component: Teleop,
-    offer: ({ manifest }) => onlyIf(manifest.get().drive, { type: "teleop" }),
+    offer: ({ manifest }) => onlyIf(manifest.get().drive?.noBase === false, { type: "teleop" }),
+  },
+  arm: {
+    title: "Arm",
+    Component: lazy(async () => ({ default: (await import("./arm/arm.tsx")).Arm })),
+    offer: ({ manifest }) => onlyIf(manifest.get().drive?.streamOffers.length, { type: "arm" }),
   },
   video: {
     title: "Camera",

@@ -10,12 +10,17 @@ import type { Cause, Feedback, Path } from "./types.ts";
 /** Three beacons in a row are missing. */
 const BEACON_TIMEOUT_MS = 170;
 
+/** How often the end of a stream is sent, since a packet may be lost. The watchdog covers the loss of all. */
+const END_COPIES = 3;
+
 type Action = MessageInitShape<typeof CommandSchema>["action"];
 
 export interface CommandSenderOptions {
   generation: bigint;
   maxAgeMs: number;
   watchdogMs: number;
+  /** The names of the streams that have axes, in the order of the offer. */
+  streams?: readonly string[];
   intent: Intent;
   now(): number;
   shown(): { camera: string; captureMs: number } | undefined;
@@ -29,6 +34,8 @@ export class CommandSender {
   readonly #roundTrip = new RoundTrip();
   /** By stream; the twist's is under undefined. */
   readonly #sequences = new Map<string | undefined, number>();
+  /** For each stream with axes that has been commanded, the copies of its end that are still to be sent. */
+  readonly #endsOwed = new Map<string, number>();
   #beacon: Beacon | undefined;
   #lastBeaconMs = Number.NEGATIVE_INFINITY;
   /** When the robot last said that a command had come through the SFU. */
@@ -44,7 +51,10 @@ export class CommandSender {
   get feedback(): Feedback | undefined {
     if (!this.#beacon) return undefined;
     const { vx, vy, wz } = this.#beacon.output ?? ZERO;
+    const statuses = this.#beacon.streams;
+    const { streams = [] } = this.#options;
     return {
+      streams: Object.fromEntries(streams.map((name, index) => [name, statuses[index]])),
       cause: this.#cause(),
       output: { vx, vy, wz },
       roundTripMs: this.#roundTrip.ms,
@@ -82,10 +92,19 @@ export class CommandSender {
     for (const each of paths) {
       this.#roundTrip.sent(this.#emit(undefined, { case: "twist", value: twist }, each), each, now());
     }
-    if (neutralOnly) return;
-    for (const [name, values] of intent.streams.get()) {
-      this.#emit(name, { case: "stream", value: { name, values } }, path);
+    this.#sendStreams(neutralOnly ? new Map() : intent.streams.get(), path);
+  }
+
+  /** Ends go first, so that one stream may follow another that moves the same joints. */
+  #sendStreams(running: ReadonlyMap<string, number[]>, path: Path): void {
+    const send = (name: string, values: number[]): void =>
+      void this.#emit(name, { case: "stream", value: { name, values } }, path);
+    for (const name of this.#options.streams ?? []) {
+      const owed = this.#endsOwed.get(name) ?? 0;
+      this.#endsOwed.set(name, running.has(name) ? END_COPIES : Math.max(0, owed - 1));
+      if (owed > 0 && !running.has(name)) send(name, []);
     }
+    for (const [name, values] of running) send(name, values);
   }
 
   get #path(): Path {

@@ -127,6 +127,7 @@ export class Lease {
       intent,
       maxAgeMs,
       watchdogMs,
+      streams: this.#offer.streamOffers.map(({ name }) => name),
       now: () => performance.now(),
       shown: () => media.shown(),
       sfuIsUp: context.packets.up.get,

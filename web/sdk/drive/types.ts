@@ -28,6 +28,8 @@ export interface Feedback {
   cause: Cause | undefined;
   /** What the motors were last given. */
   output: Twist;
+  /** For each stream that has axes, by name: what its output was last given, and where its joints are. Either is empty while unknown. */
+  streams: Record<string, { output: number[]; measured: number[] } | undefined>;
   /** From a command to the robot and back. */
   roundTripMs: number | undefined;
   path: Path;

@@ -2,17 +2,19 @@ import "./teleop.css";
 import { Gamepad2 } from "lucide-react";
 import { use, useEffect, useRef } from "react";
 import { attachJoystick, permissionsOf } from "../../../sdk/index.ts";
-import { type Devices, DevicesContext, MIN_SPEED } from "../../common/devices.ts";
+import { type Devices, DevicesContext } from "../../common/devices.ts";
 import { Notice } from "../../common/guard.tsx";
 import { usePart, useRobot, useValue } from "../../common/hooks.ts";
+import { Hint, TopSpeed } from "./controls.tsx";
 import { Speeds } from "./speeds.tsx";
 
 export function Teleop() {
   const { manifest, session } = useRobot();
   const offer = useValue(manifest).drive;
-  const { gamepad, speed, setSpeed, readSpeed } = use(DevicesContext) as Devices;
+  const { gamepad, readSpeed } = use(DevicesContext) as Devices;
   if (!offer)
     return <Notice title="This robot cannot be driven">Give it a drive output in its robot file.</Notice>;
+  if (offer.noBase) return <Notice title="This robot has no base">Add the panel "Arm" to move it.</Notice>;
   if (!permissionsOf(session).drive) {
     return (
       <div className="teleop watching">
@@ -30,18 +32,7 @@ export function Teleop() {
       <Joystick speed={readSpeed} />
       <div className="readings">
         <Speeds offer={offer} />
-        <label className="limit">
-          Top speed
-          <input
-            type="range"
-            min={MIN_SPEED}
-            max={1}
-            step={0.05}
-            value={speed}
-            onChange={(event) => setSpeed(event.target.valueAsNumber)}
-          />
-          <span>{Math.round(speed * 100)}%</span>
-        </label>
+        <TopSpeed />
         {session.maxSpeed !== undefined && <p className="aside">Your limit is {session.maxSpeed} m/s.</p>}
       </div>
       <ul className="hints keys">
@@ -63,17 +54,6 @@ export function Teleop() {
         </ul>
       )}
     </div>
-  );
-}
-
-function Hint({ keys, children }: { keys: string; children: string }) {
-  return (
-    <li>
-      {keys.split(" ").map((key) => (
-        <kbd key={key}>{key}</kbd>
-      ))}
-      {children}
-    </li>
   );
 }
 

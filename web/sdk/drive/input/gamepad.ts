@@ -1,13 +1,8 @@
 import { every } from "../../../../util/async/lifetime.ts";
-import { CENTRED, type DeviceOptions, type Drivable, deadZone, openStick } from "./stick.ts";
+import { BUTTONS, connectedGamepads, GAMEPAD_POLL_MS, stickAxis } from "./gamepads.ts";
+import { CENTRED, type DeviceOptions, type Drivable, openStick } from "./stick.ts";
 
-const POLL_MS = 16;
-/** Worn sticks rest up to a tenth off centre. */
-const DEAD_ZONE = 0.15;
-/** In the standard mapping: B, the left bumper and the right bumper. */
-const STOP = 1;
-const ENABLE = 4;
-const BOOST = 5;
+const { b: STOP, leftBumper: ENABLE, rightBumper: BOOST } = BUTTONS;
 
 export interface GamepadOptions extends DeviceOptions {
   /** Called with the gamepad's name when one comes, and with undefined when it goes. */
@@ -27,24 +22,21 @@ export function attachGamepad(robot: Drivable, options: GamepadOptions = {}): ()
     armed = false;
   });
 
-  every(POLL_MS, stick.signal, () => {
-    // Some browsers offer no gamepads outside a secure context.
-    const gamepads = (navigator.getGamepads?.() ?? []).filter(
-      (gamepad) => gamepad?.connected && gamepad.mapping === "standard",
-    );
+  every(GAMEPAD_POLL_MS, stick.signal, () => {
+    const gamepads = connectedGamepads();
     // Before any of the page's own callbacks, which may throw.
     const stopPressed = gamepads.some((gamepad) => gamepad?.buttons[STOP]?.pressed);
     if (stopPressed && !stopHeld) robot.drive.stop();
     stopHeld = stopPressed;
 
-    const gamepad = gamepads.find((gamepad) => gamepad?.buttons[ENABLE]?.pressed) ?? gamepads[0] ?? undefined;
+    const gamepad = gamepads.find((gamepad) => gamepad?.buttons[ENABLE]?.pressed) ?? gamepads[0];
     if (gamepad?.index !== current?.index || gamepad?.id !== current?.id) {
       armed = false;
       options.onPad?.(gamepad?.id);
     }
     current = gamepad;
 
-    const axis = (index: number): number => deadZone(-(gamepad?.axes[index] ?? 0), DEAD_ZONE);
+    const axis = (index: number): number => stickAxis(gamepad, index);
     const [turn, forward, left] = [axis(0), axis(1), axis(2)];
     armed ||= turn === 0 && forward === 0 && left === 0;
     const enabled = armed && !stopHeld && gamepad?.buttons[ENABLE]?.pressed;

@@ -24,7 +24,7 @@ function isInMenu(event: Event): boolean {
   return Boolean(targetOf(event)?.closest?.("[role=menu], [popover], dialog"));
 }
 
-function isTyping(event: Event): boolean {
+export function isTyping(event: Event): boolean {
   const target = targetOf(event);
   return Boolean(target?.isContentEditable || target?.matches?.(FIELDS));
 }
