@@ -25,11 +25,14 @@ export function addRobotFileCommands(program: Command): void {
 }
 
 async function run(path: string, flags: RobotFlags): Promise<void> {
-  const [{ readRobotFile }, { motorsOf }, { runDaemon }] = await Promise.all([
-    import("../../robot/file/read.ts"),
-    import("../../robot/file/motors.ts"),
-    import("../daemon.ts"),
-  ]);
+  const [{ readRobotFile }, { motorsOf }, { streamEntries, streamOpener }, { runDaemon }] = await Promise.all(
+    [
+      import("../../robot/file/read.ts"),
+      import("../../robot/file/motors.ts"),
+      import("../../robot/file/streams.ts"),
+      import("../daemon.ts"),
+    ],
+  );
   const { file, warnings } = readRobotFile(path);
   const log = (await import("../../util/log.ts")).createLog("robot file");
   for (const warning of warnings) log.warn(warning);
@@ -39,7 +42,8 @@ async function run(path: string, flags: RobotFlags): Promise<void> {
     entry: new URL(`../../robot/file/main${extname(import.meta.url)}`, import.meta.url),
     config: file,
     record: file.record,
-    drive: file.drive && { ...file.drive, open: motorsOf(file) },
+    drive: file.drive && { ...file.drive, open: motorsOf(file), noBase: !file.drive.to },
+    streams: { settings: streamEntries(file), open: streamOpener(file) },
   });
 }
 

@@ -143,8 +143,35 @@ drive:
   cancel: ros2:/navigate_to_pose
   # True while the emergency stop is latched.
   lock: ros2:/e_stop
-  # Further command streams. They arrive on the socket, beside the twists.
-  streams: [head]
+  # Where the joints are, for the streams that command positions. Left out, it is the source of the channel "joints".
+  joint_states: ros2:/joint_states
+  # Further command streams: see docs/connect/arms.md. A robot with streams and no base leaves "to" out above.
+  # A list of names, such as [light], passes any numbers to the socket.
+  streams:
+    tool:
+      # twist, velocity, position, gripper or head
+      kind: twist
+      to: ros2:/servo_node/delta_twist_cmds
+      frame: base_link
+      # Only one stream of a group runs at a time.
+      group: arm
+    gripper:
+      kind: gripper
+      to: ros2:/gripper_controller/gripper_cmd
+      # In the order that the controller takes them. The rate is the most that a value changes in a second.
+      # "grips" marks a gripper's joint among an arm's, so that a stop keeps its grip. Here it goes without saying.
+      axes:
+        - { name: finger_joint, min: 0, max: 0.8, rate: 1, grips: true }
+      closes_at: max
+      max_effort: 50
+    light_arm:
+      kind: velocity
+      to: lcm:LIGHT_ARM
+      # For LCM: the type, and the array that takes the values or the member that takes each.
+      type: geometry_msgs.Twist
+      members: [angular.z]
+      axes:
+        - { name: light_pan, max: 1 }
 
 # True while anyone can see, hear or drive the robot.
 indicator: ros2:/reins/watched
@@ -191,3 +218,5 @@ lcm:
   schemas: []
   # The members of the base's type that hold the speeds.
   twist: { vx: linear.x, vy: linear.y, wz: angular.z } # default
+  # For joint states in a type of your own: the array of positions, and their joints if the message names none.
+  joint_states: { member: position, names: [light_pan] }

@@ -13,6 +13,8 @@ export interface Axis {
   max: number;
   /** The most by which the output changes in a second: a position's speed, or a velocity's acceleration. */
   rate: number;
+  /** A gripper's joint, also among an arm's: a stop keeps its last position as it is, and so the grip. */
+  grips?: boolean;
 }
 
 export interface StreamSpec {

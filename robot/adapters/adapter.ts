@@ -40,6 +40,8 @@ export interface Adapter {
   odometry?(address: string, listener: (twist: Twist) => void, optional: boolean): void;
   /** Scans or clouds for the obstacle guard. */
   obstacles?(address: string, source: ObstacleSource): void;
+  /** Measured positions, by the joint's name. */
+  joints?(address: string, listener: (positions: Record<string, number>) => void): void;
   /** Reports whether the robot's navigation runs a goal, where the middleware tells. */
   navigating?(listener: (active: boolean) => void): void;
   /** Called at start and on every change of the emergency stop. */

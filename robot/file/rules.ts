@@ -13,6 +13,8 @@ import { judgeAudio, judgePassphrase } from "./media.ts";
 import { judgeObstacles } from "./obstacles.ts";
 import { Findings, type Problem, suggest } from "./problems.ts";
 import type { ChannelEntry, RobotFile } from "./schema.ts";
+import { judgeStreams } from "./stream-rules.ts";
+import { jointStatesAddress, streamEntries } from "./streams.ts";
 
 export function judge(file: RobotFile): Findings {
   const found = new Findings();
@@ -30,6 +32,7 @@ export function judge(file: RobotFile): Findings {
   else judgeDrive(file, found);
   judgeNames(file, requests, found);
   judgeLcm(file, found);
+  judgeStreams(file, found);
   return found;
 }
 
@@ -93,7 +96,10 @@ function judgeDrive(file: RobotFile, found: Findings): void {
     [["drive", "local"], drive?.local, "signal"],
     [["drive", "lock"], drive?.lock, "signal"],
     [["indicator"], indicator, "signal"],
+    [["drive", "joint_states"], drive?.jointStates ?? jointStatesAddress(file), "signal"],
   ];
+  for (const [name, { to }] of Object.entries(streamEntries(file)))
+    ends.push([["drive", "streams", name, "to"], to, "signal"]);
   const taken = new Map<string, string>();
   const claim = (path: Problem["path"], address: string | undefined, keep: boolean): void => {
     const place = address && placeOf(address, file);
@@ -118,7 +124,7 @@ function judgeDrive(file: RobotFile, found: Findings): void {
       drive.odometry.includes("*") ? "takes no *" : addressProblem(drive.odometry, "signal"),
     );
   for (const [name, { to }] of Object.entries(channels)) claim(["channels", name, "to"], to, false);
-  if (drive?.type && parseAddress(drive.to).scheme !== "lcm")
+  if (drive?.type && parseAddress(drive.to ?? "").scheme !== "lcm")
     found.error(["drive", "type"], "is only for LCM: other kinds of base say what they take");
   judgeObstacles(file, found);
   if (drive?.rearCamera && !file.cameras?.[drive.rearCamera])
@@ -132,10 +138,11 @@ function judgeDrive(file: RobotFile, found: Findings): void {
   }
 }
 
-/** One spelling for each topic or channel. */
+/** One spelling for each topic or channel. An action's own services and topics count as the action. */
 function placeOf(address: string, { ros2 }: RobotFile): string | undefined {
   const { scheme, target } = parseAddress(address);
-  if (scheme === "ros2" && !ros2NameProblem(target)) return resolveName(target, ros2 ?? {});
+  if (scheme === "ros2" && !ros2NameProblem(target))
+    return resolveName(target, ros2 ?? {}).replace(/\/_action\/.*/, "");
   return scheme === "lcm" ? `lcm:${target}` : undefined;
 }
 

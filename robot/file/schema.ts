@@ -1,5 +1,6 @@
 /** The shape of a robot file. Keys are snake_case in the file and camelCase once read. */
 import { z } from "zod";
+import { STREAM_KINDS } from "../../protocol/drive/streams.ts";
 import { layoutSchema } from "../bridge/layout/spec.ts";
 import { suggest } from "./problems.ts";
 
@@ -103,8 +104,41 @@ const obstacles = section({
   ),
 });
 
-const drive = section({
+const stream = section({
+  kind: word(...STREAM_KINDS),
   to: required,
+  axes: z
+    .array(
+      section({
+        name: required,
+        min: number(z.number()),
+        max: number(z.number()),
+        rate: number(z.number()),
+        grips: flag,
+      }),
+    )
+    .optional(),
+  group: text,
+  frame: text,
+  closes_at: word("min", "max").optional(),
+  max_effort: positive,
+  type: text,
+  members: names,
+});
+
+/** Chosen by the value's shape, so that a mistake is reported at its own key and not as a failed union. */
+const streams = z
+  .unknown()
+  .transform((value, context) => {
+    const isList = typeof value === "string" || Array.isArray(value);
+    const { data, error } = (isList ? names : named(stream)).safeParse(value, { reportInput: true });
+    for (const issue of error?.issues ?? []) context.issues.push(issue as z.core.$ZodRawIssue);
+    return data;
+  })
+  .optional();
+
+const drive = section({
+  to: text,
   type: text,
   local: text,
   odometry: text,
@@ -133,7 +167,8 @@ const drive = section({
   braking: number(z.number()),
   reaction_ms: number(z.int()),
   obstacles: heading(obstacles),
-  streams: names,
+  streams,
+  joint_states: text,
 });
 
 export const robotFileSchema = section({
@@ -160,10 +195,17 @@ export const robotFileSchema = section({
   ),
   ros2: heading(section({ namespace: text, map_frame: text, python: text })),
   lcm: heading(
-    section({ url: text, schemas: names, twist: heading(section({ vx: text, vy: text, wz: text })) }),
+    section({
+      url: text,
+      schemas: names,
+      twist: heading(section({ vx: text, vy: text, wz: text })),
+      joint_states: heading(section({ member: text, names })),
+    }),
   ),
 });
 
 export type RobotFile = z.output<typeof robotFileSchema>;
+
+export type StreamEntry = z.output<typeof stream>;
 
 export type ChannelEntry = z.output<typeof channel>;

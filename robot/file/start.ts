@@ -13,19 +13,22 @@ import { audioOf, passphraseOf } from "./media.ts";
 import { motorsOf } from "./motors.ts";
 import { followObstacles, mountOf } from "./obstacles.ts";
 import type { RobotFile } from "./schema.ts";
+import { bareStreams, jointStatesAddress, streamOpener, streamsTo } from "./streams.ts";
 
 type Adapters = Partial<Record<Scheme, Adapter>>;
 
 export async function startRobot(worker: Worker<RobotFile>): Promise<Robot> {
   const { config: file, placement, drive, log, defer } = worker;
   const { id, pin, api, layout = "auto" } = file;
-  const streams = file.drive?.streams ?? [];
+  const streams = bareStreams(file);
+  const socketStreams = streamsTo(file, "socket").map(({ spec }) => spec.name);
   const base = parseAddress(file.drive?.to ?? "").scheme;
   const drives = base === "socket";
   const socket = new BridgeSocket({
     drives,
     mount: mountOf(file),
-    validMs: drives || streams.length > 0 ? drive?.watchdogMs : undefined,
+    streams: socketStreams,
+    validMs: drives || streams.length + socketStreams.length > 0 ? drive?.watchdogMs : undefined,
   });
   // The adapters outlive the bridge, which uses them as it closes.
   const life = new AbortController();
@@ -47,6 +50,12 @@ export async function startRobot(worker: Worker<RobotFile>): Promise<Robot> {
   if (open && base !== "ros2")
     worker.spareMotors(() => open({ log, signal: new AbortController().signal, watchdogMs, warn() {} }));
   if (drives) worker.onOutput(socket.write);
+  worker.streams.spare(() =>
+    streamOpener(file, ["lcm"])({ log, signal: life.signal, watchdogMs, warn() {} }),
+  );
+  worker.streams.onOutput(
+    ({ name, values, cause }) => socketStreams.includes(name) && socket.stream(name, values, cause),
+  );
 
   const robot = await startBridge({
     ...placement,
@@ -60,7 +69,12 @@ export async function startRobot(worker: Worker<RobotFile>): Promise<Robot> {
     indicator: flag(at(file.indicator)),
     drive: drive && {
       ...drive,
-      streams: Object.fromEntries(streams.map((name) => [name, (values) => socket.stream(name, values)])),
+      streams: {
+        ...drive.streams,
+        ...Object.fromEntries(
+          streams.map((name) => [name, (values?: number[]) => socket.stream(name, values)]),
+        ),
+      },
     },
     cancel() {
       for (const cancel of [socket.cancel, ...cancels]) cancel?.();
@@ -76,6 +90,8 @@ export async function startRobot(worker: Worker<RobotFile>): Promise<Robot> {
     gamepad?.local?.(gamepadAddress, (twist) => robot.drive.local(twist));
     const [odometer, odometryAddress] = at(file.drive?.odometry ?? file.channels?.odom?.from);
     odometer?.odometry?.(odometryAddress, robot.drive.odometry, !file.drive?.odometry);
+    const [encoders, jointsAddress] = at(jointStatesAddress(file));
+    encoders?.joints?.(jointsAddress, robot.drive.joints);
     for (const adapter of Object.values(adapters)) adapter.navigating?.(robot.drive.navigating);
     followObstacles(robot, file, at, log);
     declareStreams(robot, file, at);
@@ -129,6 +145,7 @@ async function openAdapters(
       drive?.to,
       drive?.local,
       drive?.odometry,
+      drive?.jointStates,
       drive?.obstacles?.from,
       drive?.lock,
       drive?.cancel,

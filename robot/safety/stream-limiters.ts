@@ -1,6 +1,6 @@
 /** How each kind of stream turns what a driver asks into what its output gets. */
 import { type Axis, isVelocity, limit, type StreamSpec } from "../../protocol/drive/streams.ts";
-import type { JointReadings } from "./joint-readings.ts";
+import type { JointReadings, Reading } from "./joint-readings.ts";
 
 /** A command after a longer gap moves no further than one after this, so that a gap cannot become a jump. */
 const MAX_STEP_MS = 100;
@@ -20,8 +20,7 @@ export interface Limiter {
 }
 
 export function limiterFor({ kind, axes }: StreamSpec, joints: JointReadings): Limiter {
-  if (isVelocity(kind)) return new VelocityLimiter(axes);
-  return kind === "gripper" ? new GripperLimiter(axes, joints) : new PositionLimiter(axes, joints);
+  return isVelocity(kind) ? new VelocityLimiter(axes) : new PositionLimiter(axes, joints);
 }
 
 function stepS(lastMs: number, nowMs: number): number {
@@ -64,85 +63,65 @@ class VelocityLimiter implements Limiter {
   }
 }
 
-/** Moves a setpoint from where the joints are towards what is asked, at the rate. */
+/**
+ * Moves a setpoint from where the joints are towards what is asked, at the rate. A gripper grips with a setpoint that
+ * lies inside the object, so there the setpoint may lead by any distance, and neither a stop nor a new run takes it back.
+ */
 class PositionLimiter implements Limiter {
-  protected readonly axes: readonly Axis[];
-  protected readonly joints: JointReadings;
-  /** Empty before the first run. */
-  protected setpoints: number[] = [];
+  readonly #axes: readonly Axis[];
+  readonly #joints: JointReadings;
+  #setpoints: number[];
   #setpointMs = 0;
+  /** From here to its setpoint, a joint is as the last stop left it. Elsewhere, something else has moved it. */
+  #leftAt: number[];
 
   constructor(axes: readonly Axis[], joints: JointReadings) {
-    this.axes = axes;
-    this.joints = joints;
+    this.#axes = axes;
+    this.#joints = joints;
+    this.#setpoints = axes.map(() => Number.NaN);
+    this.#leftAt = this.#setpoints;
   }
 
   start(_asked: readonly number[], nowMs: number): number[] {
     this.#setpointMs = nowMs;
-    this.setpoints = this.origin();
-    return this.setpoints;
+    this.#setpoints = this.origin();
+    return this.#setpoints;
   }
 
   next(asked: readonly number[], nowMs: number): number[] {
     const seconds = stepS(this.#setpointMs, nowMs);
     this.#setpointMs = nowMs;
-    this.setpoints = this.axes.map((axis, index) => {
-      const last = this.setpoints[index] as number;
-      const [least, most] = this.reach(axis);
-      // A joint that is outside these bounds may move towards them, but is not pulled there.
-      const wanted = limit(asked[index] as number, Math.min(least, last), Math.max(most, last));
-      return limit(wanted, last - axis.rate * seconds, last + axis.rate * seconds);
+    this.#setpoints = this.#map(({ min, max, rate, grips }, last, { position }, index) => {
+      const lead = grips ? Number.POSITIVE_INFINITY : rate * MAX_LEAD_S;
+      // A setpoint that is outside these bounds may move towards them, but is not pulled there.
+      const least = Math.min(last, Math.max(min, position - lead));
+      const most = Math.max(last, Math.min(max, position + lead));
+      return limit(limit(asked[index] as number, least, most), last - rate * seconds, last + rate * seconds);
     });
-    return this.setpoints;
+    return this.#setpoints;
   }
 
   /** A joint that lags is held where it can be by now, not sent on to its setpoint. */
   stop(nowMs: number): number[] {
-    this.setpoints = this.axes.map((axis, index) => {
-      const { position, atMs } = this.joints.of(axis);
-      const travel = axis.rate * (SETTLED_S + (nowMs - atMs) / 1000);
-      return limit(this.setpoints[index] as number, position - travel, position + travel);
+    this.#setpoints = this.#map(({ rate, grips }, setpoint, { position, atMs }) => {
+      const travel = rate * (SETTLED_S + (nowMs - atMs) / 1000);
+      return grips ? setpoint : limit(setpoint, position - travel, position + travel);
     });
-    return this.setpoints;
+    this.#leftAt = this.#map(({ grips }, setpoint, { position }) => (grips ? position : setpoint));
+    return this.#setpoints;
   }
 
   origin(): number[] {
-    return this.axes.map((axis, index) => {
-      const { position } = this.joints.of(axis);
-      const isHeld = this.distanceFromHold(position, index) <= axis.rate * SETTLED_S;
-      return isHeld ? (this.setpoints[index] as number) : position;
+    return this.#map(({ rate }, setpoint, { position }, index) => {
+      const ends = [setpoint, this.#leftAt[index] as number];
+      const strayed = Math.abs(position - limit(position, Math.min(...ends), Math.max(...ends)));
+      return strayed <= rate * SETTLED_S ? setpoint : position;
     });
   }
 
-  /** The least and the most that a setpoint may move to now. */
-  protected reach(axis: Axis): [number, number] {
-    const { min, max, rate } = axis;
-    const { position } = this.joints.of(axis);
-    return [Math.max(min, position - rate * MAX_LEAD_S), Math.min(max, position + rate * MAX_LEAD_S)];
-  }
-
-  /** How far a joint is from where the last stop left it. NaN before the first run. */
-  protected distanceFromHold(position: number, index: number): number {
-    return Math.abs(position - (this.setpoints[index] as number));
-  }
-}
-
-/** A gripper grips with a setpoint that lies inside the object, so neither a stop nor a new run may take that back. */
-class GripperLimiter extends PositionLimiter {
-  #stoppedAt = Number.NaN;
-
-  override stop(): number[] {
-    this.#stoppedAt = this.joints.of(this.axes[0] as Axis).position;
-    return this.setpoints;
-  }
-
-  protected override reach({ min, max }: Axis): [number, number] {
-    return [min, max];
-  }
-
-  /** Anywhere from where it stopped to its setpoint is the same grip. Elsewhere, something else has moved it. */
-  protected override distanceFromHold(position: number): number {
-    const ends = [this.#stoppedAt, this.setpoints[0] as number];
-    return Math.abs(position - limit(position, Math.min(...ends), Math.max(...ends)));
+  #map(each: (axis: Axis, setpoint: number, reading: Reading, index: number) => number): number[] {
+    return this.#axes.map((axis, index) =>
+      each(axis, this.#setpoints[index] as number, this.#joints.of(axis), index),
+    );
   }
 }

@@ -7,6 +7,7 @@ import {
   type StreamSpec,
   TWIST_AXES,
 } from "../../protocol/drive/streams.ts";
+import { SettingError } from "./ranges.ts";
 
 /** With `MAX_STREAM_VALUES` axes in all, the status of this many streams fits a beacon's one packet. */
 const MAX_STREAMS = 16;
@@ -25,22 +26,15 @@ export interface StreamSettings {
   closesAt?: "min" | "max";
 }
 
-/** `path` leads from the streams to the setting that is wrong. */
-export class StreamSettingError extends Error {
-  readonly path: (string | number)[];
-  readonly problem: string;
-
-  constructor(path: (string | number)[], problem: string) {
-    super(`${["drive", "streams", ...path].join(".")}: ${problem}`);
-    this.path = path;
-    this.problem = problem;
-  }
+export function streamError(path: readonly (string | number)[], problem: string): SettingError {
+  const keys = ["streams", ...path.map(String)];
+  return new SettingError(keys, problem, `drive.${keys.join(".")}: ${problem}`);
 }
 
 export function checkStreamName(name: string): void {
   if (/^[\w./-]{1,64}$/.test(name)) return;
   const problem = `${JSON.stringify(name)} is no stream name: use up to 64 letters, digits and _ . / -`;
-  throw new StreamSettingError([], problem);
+  throw streamError([], problem);
 }
 
 /** Fills in the defaults. It throws on a stream that would have no limit, or that a stop could not bring to rest. */
@@ -49,7 +43,7 @@ export function streamSpecs(streams: Record<string, StreamSettings>): StreamSpec
   const axes = specs.flatMap((spec) => spec.axes).length;
   if (specs.length > MAX_STREAMS || axes > MAX_STREAM_VALUES) {
     const most = `at most ${MAX_STREAMS} streams with ${MAX_STREAM_VALUES} axes in all`;
-    throw new StreamSettingError([], `a robot has ${most}, not ${specs.length} with ${axes}`);
+    throw streamError([], `a robot has ${most}, not ${specs.length} with ${axes}`);
   }
   return specs;
 }
@@ -57,16 +51,16 @@ export function streamSpecs(streams: Record<string, StreamSettings>): StreamSpec
 function specOf(name: string, { kind, axes, group = "", closesAt }: StreamSettings): StreamSpec {
   checkStreamName(name);
   if (!STREAM_KINDS.includes(kind))
-    throw new StreamSettingError([name, "kind"], `choose from ${STREAM_KINDS.join(", ")}`);
+    throw streamError([name, "kind"], `choose from ${STREAM_KINDS.join(", ")}`);
   const given = axes ?? (kind === "twist" ? TWIST_AXES.map((axis) => ({ name: axis })) : []);
-  if (given.length === 0) throw new StreamSettingError([name, "axes"], "list the joints that it moves");
+  if (given.length === 0) throw streamError([name, "axes"], "list the joints that it moves");
   if (kind === "head" && given.length !== 2)
-    throw new StreamSettingError([name, "axes"], "a head has two axes: pan, then tilt");
+    throw streamError([name, "axes"], "a head has two axes: pan, then tilt");
   if (kind === "gripper" && given.length !== 1)
-    throw new StreamSettingError([name, "axes"], "a gripper has one axis: the joint that is driven");
+    throw streamError([name, "axes"], "a gripper has one axis: the joint that is driven");
   const checked = given.map((axis, index) => {
     const fail = (problem: string): never => {
-      throw new StreamSettingError([name, "axes", index], problem);
+      throw streamError([name, "axes", index], problem);
     };
     if (given.findIndex((other) => other.name === axis.name) < index) fail(`"${axis.name}" is listed twice`);
     return axisOf(kind, axis, fail);
@@ -94,5 +88,6 @@ function axisOf(
   const rate = given.rate ?? (velocity ? Math.max(max, -min) / RAMP_S : Number.NaN);
   if (!(Number.isFinite(rate) && rate > 0))
     fail(`give "${name}" a rate above zero: the most by which it changes in a second`);
-  return { name, min, max, rate };
+  if (velocity && given.grips) fail(`"${name}" cannot grip: only a position keeps its force through a stop`);
+  return { name, min, max, rate, grips: kind === "gripper" || given.grips };
 }

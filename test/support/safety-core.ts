@@ -1,6 +1,7 @@
 import { cause } from "../../protocol/drive/causes.ts";
 import { SafetyCore } from "../../robot/safety/core.ts";
 import { driveSettings } from "../../robot/safety/settings.ts";
+import { streamSpecs } from "../../robot/safety/stream-settings.ts";
 
 export const FORWARD = { vx: 0.5, vy: 0, wz: 0 };
 export const NEUTRAL = { vx: 0, vy: 0, wz: 0 };
@@ -19,10 +20,11 @@ export function caller(name, id = name) {
 }
 
 /** A safety core on a clock of its own, with well-behaved callers whose every field a test can spoil. */
-export function coreOnClock({ latchedBy, padRested = true, ...settings } = {}) {
+export function coreOnClock({ latchedBy, padRested = true, streams = {}, ...settings } = {}) {
   const core = new SafetyCore({
     settings: driveSettings(settings),
-    streams: ["head", "grip"],
+    streams: ["head", "grip", ...Object.keys(streams)],
+    streamSpecs: streamSpecs(streams),
     generation: 40n,
     latchedBy,
   });

@@ -34,6 +34,7 @@ import {
 import type { LcmOptions } from "./motors.ts";
 import type { LcmMessage } from "./packets.ts";
 import { encoderFor, pictureIn } from "./shapes.ts";
+import { jointsIn } from "./streams.ts";
 
 /** LCM keeps nothing for late readers, so a flag is repeated. */
 const FLAG_REPEAT_MS = 500;
@@ -178,6 +179,17 @@ export class LcmAdapter implements Adapter {
         const schema = this.#recognise(message);
         read ??= obstacleReader(schema.type, this.#frames, source);
         read(() => decodeLcm(schema, message.data), { monotonicMs: monotonicMs(), wallMs: Date.now() });
+      },
+    );
+  }
+
+  joints(channel: string, listener: (positions: Record<string, number>) => void): void {
+    this.#listen(
+      (each) => each === channel,
+      this.#life.signal,
+      (message) => {
+        const schema = this.#recognise(message);
+        listener(jointsIn(schema, decodeLcm(schema, message.data), this.#options.jointStates));
       },
     );
   }

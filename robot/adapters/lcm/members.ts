@@ -15,7 +15,7 @@ const USUAL: TwistMembers[] = [
 ];
 
 /** The type of a member that is no array. */
-function typeAt({ type, structs }: LcmSchema, path: string): string | undefined {
+export function typeAt({ type, structs }: LcmSchema, path: string): string | undefined {
   const inner = (outer: string | undefined, name: string): string | undefined =>
     structs[outer ?? ""]?.find((field) => field[0] === name && field.length === 2)?.[1];
   return path.split(".").reduce(inner, type);
@@ -83,7 +83,7 @@ export function stamped(schema: LcmSchema, message: Message, nowMs: number): Mes
 }
 
 /** Sets a member that has no value yet. */
-function fill(message: Message, path: string, value: number): void {
+export function fill(message: Message, path: string, value: number): void {
   const [name = "", ...rest] = path.split(".");
   message[name] ??= rest.length > 0 ? {} : value;
   if (rest.length > 0 && typeof message[name] === "object")

@@ -12,6 +12,8 @@ export interface LcmOptions {
   /** Files and folders of .lcm definitions. */
   schemas?: string[];
   twist?: TwistMembers;
+  /** Where a message of joint states has its positions, and the joints in order if it does not name them. */
+  jointStates?: { member?: string; names?: string[] };
 }
 
 /** LCM cannot ask a base what it takes, so this throws where a guess could be silently ignored. */

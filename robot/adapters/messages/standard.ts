@@ -91,7 +91,13 @@ function scan(message: LaserScan, frames: Frames): Sent["scan.f32.v1"] {
 }
 
 /** A message may give velocities or efforts alone. */
-function joints({ name, position }: { name: string[]; position: ArrayLike<number> }): Sent["joints.json.v1"] {
+export function joints({
+  name,
+  position,
+}: {
+  name: string[];
+  position: ArrayLike<number>;
+}): Sent["joints.json.v1"] {
   return Object.fromEntries(
     name.slice(0, position.length).map((joint, index) => [joint, position[index] as number]),
   );

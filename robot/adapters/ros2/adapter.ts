@@ -9,7 +9,7 @@ import { fullType, resolveName } from "./names.ts";
 import type { Ros2Options } from "./options.ts";
 import { Outgoing } from "./outgoing.ts";
 import { Relay } from "./relay.ts";
-import { flagWriter, followObstacles, followOdometry, followPad } from "./signals.ts";
+import { flagWriter, followJoints, followObstacles, followOdometry, followPad } from "./signals.ts";
 import { Tf } from "./tf.ts";
 
 /** Joins the ROS 2 graph of the environment. It rejects, saying what to do, if ROS cannot be loaded. */
@@ -55,6 +55,7 @@ export async function openRos2Adapter(context: AdapterContext, options: Ros2Opti
       tf.use(named(address), signal);
       followObstacles(data, named(address), (type) => obstacleReader(type, tf.frames, source), signal);
     },
+    joints: (address, listener) => followJoints(control(), named(address), listener, signal),
     navigating: (listener) =>
       follow(actions.navigating, signal, (active) => active !== undefined && listener(active)),
     setLatched: (latched) => actions.setLatched(latched),

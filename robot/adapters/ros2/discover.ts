@@ -3,8 +3,10 @@ import { createLog } from "../../../util/log.ts";
 import { pictureReader } from "../messages/pictures.ts";
 import { standardEncoding } from "../messages/standard.ts";
 import { chooseCameras } from "./discover-cameras.ts";
+import { type Controllers, findControllers } from "./discover-controllers.ts";
 import { discoverFootprint, type FoundFootprint, guardLines } from "./discover-footprint.ts";
 import { navigationEntries } from "./discover-navigation.ts";
+import { streamLines } from "./discover-streams.ts";
 import { isHidden } from "./names.ts";
 import { actionsIn, isNav2Motion, outermostFirst } from "./nav2.ts";
 import type { Ros2Options } from "./options.ts";
@@ -39,11 +41,12 @@ export async function discoverRos2(options: Ros2Options = {}): Promise<string> {
     await relay.ask("watch", { topics });
     const { services = {}, endpoints = {} } = relay.graph.get() ?? {};
     const actions = actionsIn(services).filter((name) => name.startsWith(inside));
-    const [pictures, footprint] = await Promise.all([
+    const [pictures, footprint, controllers] = await Promise.all([
       picturesHeard(relay, endpoints, life.signal),
       discoverFootprint(relay, inside, life.signal),
+      findControllers(relay, { endpoints, services }, actions, life.signal),
     ]);
-    return robotFileFor(endpoints, actions, pictures, footprint);
+    return robotFileFor(endpoints, actions, pictures, footprint, controllers);
   } finally {
     life.abort();
     await relay.ended;
@@ -95,10 +98,14 @@ interface Topic {
 /** What is plain is switched on. What is a guess, or could move the robot unasked, is a comment. */
 export function robotFileFor(
   endpoints: Graph["endpoints"],
-  actions: string[],
+  allActions: string[],
   pictures: ReadonlySet<string> = new Set(),
   footprint?: FoundFootprint,
+  found: Controllers = { controllers: [], urdf: "" },
 ): string {
+  // What a stream writes is neither a channel nor the base.
+  const isStream = (name: string): boolean => found.controllers.some(({ address }) => address === name);
+  const actions = allActions.filter((name) => !isStream(name));
   const listed = (side: "publishers" | "subscribers", ignored: string[] = []): Topic[] =>
     Object.entries(endpoints)
       .flatMap(([name, ends]) =>
@@ -110,10 +117,12 @@ export function robotFileFor(
           .slice(0, 1)
           .map(({ type }) => ({ name, type })),
       )
-      .filter(({ name }) => !isHidden(name) && !/\/(rosout|clock|tf|tf_static)$/.test(name))
+      .filter(
+        ({ name }) => !isHidden(name) && !isStream(name) && !/\/(rosout|clock|tf|tf_static)$/.test(name),
+      )
       .sort((a, b) => a.name.length - b.name.length || a.name.localeCompare(b.name));
   const [published, heard] = [listed("publishers"), listed("subscribers")];
-  if (published.length + heard.length + actions.length === 0) {
+  if (published.length + heard.length + actions.length + found.controllers.length === 0) {
     throw new Error(
       "ROS 2 shows no topics. Is the robot running, with this shell's ROS_DOMAIN_ID and RMW_IMPLEMENTATION?",
     );
@@ -125,7 +134,7 @@ export function robotFileFor(
     let key = name.slice(1).replaceAll("/", "_");
     while (
       taken.has(key) ||
-      /^(true|false|null|map|map3d|teleop|video|chat|stats|plot|api|buttons|channels)$/i.test(key)
+      /^(true|false|null|map|map3d|teleop|arm|video|chat|stats|plot|api|buttons|channels)$/i.test(key)
     )
       key += "_topic";
     taken.add(key);
@@ -227,6 +236,7 @@ export function robotFileFor(
         ]
       : []),
     ...(lock ? [`# lock: "ros2:${lock.name}" # true while the emergency stop is latched`] : []),
+    ...streamLines(found, ending(as("joints.json.v1"), /\/joint_states$/)?.name),
   ];
   return [
     section(

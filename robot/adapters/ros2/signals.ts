@@ -3,6 +3,7 @@ import { follow, Value } from "../../../util/async/value.ts";
 import { monotonicMs } from "../../../util/clock.ts";
 import type { Twist } from "../../index.ts";
 import type { obstacleReader } from "../messages/obstacles.ts";
+import { joints } from "../messages/standard.ts";
 import { plainName } from "../messages/types.ts";
 import { type TwistMessage, twistIn, VELOCITY_TYPES } from "../messages/velocity.ts";
 import type { MessageType } from "./message-type.ts";
@@ -11,6 +12,8 @@ import { subscribe } from "./subscribe.ts";
 
 const BOOL = "std_msgs/msg/Bool";
 const REPEAT_MS = 500;
+/** An arm and its gripper may publish on one topic, and the faster must not crowd out the other. */
+const JOINTS_DEPTH = 10;
 
 export function followPad(
   relay: Relay,
@@ -56,6 +59,19 @@ export function followObstacles(
     return { depth: 1, take };
   };
   subscribe(relay, { topic, fresh: true, timed: true, reader }, signal);
+}
+
+export function followJoints(
+  relay: Relay,
+  topic: string,
+  listener: (positions: Record<string, number>) => void,
+  signal: AbortSignal,
+): void {
+  const reader = ({ name, decode }: MessageType) => {
+    if (name !== "sensor_msgs/msg/JointState") throw new Error(`joint states are JointState, not ${name}`);
+    return { depth: JOINTS_DEPTH, take: (data: Buffer) => listener(joints(decode(data))) };
+  };
+  subscribe(relay, { topic, fresh: true, reader }, signal);
 }
 
 /**

@@ -34,6 +34,8 @@ export interface SocketOptions {
   validMs: number | undefined;
   /** A program on the socket drives the motors. */
   drives: boolean;
+  /** The streams with axes that go to the socket. */
+  streams?: readonly string[];
   /** The robot file's place for the obstacle sensor. */
   mount?: Pose3d;
 }
@@ -59,8 +61,8 @@ export class BridgeSocket {
   readonly write: Motors["write"] = (twist, cause) => this.#output({ twist, cause });
   readonly cancel = (): void => void this.#stops.emit("stop");
 
-  stream(name: string, values: number[] | undefined): void {
-    this.#output({ stream: { name, values } });
+  stream(name: string, values: number[] | undefined, cause?: string): void {
+    this.#output({ stream: { name, values }, cause });
   }
 
   /** Resolves, once it listens, with what closes it. */
@@ -89,6 +91,14 @@ export class BridgeSocket {
         robot.drive.setBaseAway(length === 0);
       });
     }
+    follow(this.#receivers, life.signal, ({ length }) => {
+      for (const name of this.#options.streams ?? [])
+        robot.drive.warnStream(
+          name,
+          length ? "" : `No program on the robot receives "${name}".`,
+          length === 0,
+        );
+    });
     return async () => {
       server.close();
       if (sessions.size > 0) await pause(FLUSH_MS, life.signal);
@@ -152,12 +162,13 @@ export class BridgeSocket {
         if (input.case === "twist") robot.drive.local(input.value);
         else if (input.case === "odometry") robot.drive.odometry(input.value);
         else if (input.case === "obstacles") await giveObstacles(robot, input.value, mount);
+        else if (input.case === "joints") robot.drive.joints(input.value.positions);
         else if (input.case === "navigating") robot.drive.navigating(input.value);
         else if (input.case === "stopBy") robot.drive.stop(input.value);
         else if (input.case === "emergencyStopBy") robot.drive.emergencyStop(input.value);
         else
           throw new ConnectError(
-            "give a twist, odometry, obstacles, navigating, stop_by or emergency_stop_by",
+            "give a twist, odometry, joints, obstacles, navigating, stop_by or emergency_stop_by",
             Code.InvalidArgument,
           );
         return {};

@@ -2,8 +2,8 @@ import type { StreamSpec } from "../../../protocol/drive/streams.ts";
 import { type DriveSettings, driveSettings, type GivenDriveSettings } from "../../safety/settings.ts";
 import {
   checkStreamName,
-  StreamSettingError,
   type StreamSettings,
+  streamError,
   streamSpecs,
 } from "../../safety/stream-settings.ts";
 import type { Motors } from "./motors.ts";
@@ -50,7 +50,7 @@ export function drivingOf({ drive }: TeleopOptions): Driving {
     checkStreamName(name);
     if (typeof stream === "function") continue;
     if (typeof stream?.write !== "function")
-      throw new StreamSettingError([name, "write"], "must be a function that sends the stream's values");
+      throw streamError([name, "write"], "must be a function that sends the stream's values");
     withAxes[name] = stream;
   }
   const settings = driveSettings(options ?? {});
