@@ -78,6 +78,17 @@ test.each([
   ["drive:\n  to: socket\n  max_linear:", ":4: drive.max_linear: has no value"],
   ["drive:\n  to: socket\n  max_linear: -1", ":4: drive.max_linear: is -1: give a number from 0 to 100"],
   ["drive:\n  to: socket\n  watchdog_ms: 50", ":4: drive.watchdog_ms: a watchdog of 50 ms is shorter"],
+  ["drive:\n  to: socket\n  obstacles: { from: socket }", "drive.footprint: is missing: the obstacle guard"],
+  [
+    "drive:\n  to: socket\n  footprint: 0.3\n  obstacles: { margin: 0.1 }",
+    "drive.obstacles.from: is missing",
+  ],
+  [
+    "drive:\n  to: socket\n  footprint: 0.3\n  obstacles: { from: socket, timeout_ms: 5 }",
+    ":5: drive.obstacles.timeout_ms: is 5",
+  ],
+  ["drive:\n  to: socket\n  footprint: [0.3, 0.2]", ":4: drive.footprint: must be a radius, or the corners"],
+  ["drive:\n  to: socket\n  rear_camera: back", ':4: drive.rear_camera: there is no camera "back"'],
   ["drive:\n  max_linear: 1", ":2: drive.to: is missing"],
   ["drive: { to: 'ros:/cmd_vel' }", 'drive.to: this is no address that Reins knows. Did you mean "ros2:"?'],
   ["drive: { to: 'ros2:/cmd vel' }", "is no ROS name"],

@@ -64,7 +64,9 @@ async function drivesUntilKilled(demo, page) {
   const start = await position();
   await hold(demo, page, "w", async () => {
     expect(await position()).not.toBe(start);
-    expect(demo.drives().at(-1)).toMatchObject({ vx: 0.8 });
+    // On a loaded machine the picture is late, and the robot then goes slower than the 0.8 m/s asked for.
+    const { vx, ...rest } = demo.drives().at(-1);
+    expect([vx > 0.2, vx <= 0.8, rest]).toMatchObject([true, true, { vy: 0, wz: 0 }]);
   });
   signal(pid, "SIGKILL");
   await eventually(() => expect(demo.drives().at(-1)).toMatchObject({ vx: 0, vy: 0, wz: 0 }));

@@ -5,7 +5,7 @@ import { eventually } from "./eventually.ts";
 import { owned } from "./process.ts";
 
 /** Limits so wide that a loaded machine trips none of them. Timing is tested on the safety core's own clock. */
-export const PATIENT = { watchdogMs: 3000, maxAgeMs: 10_000 };
+export const PATIENT = { watchdogMs: 3000, maxAgeMs: 10_000, fullSpeedDelayMs: 60_000 };
 
 /** A Drive call with nothing between the test and the wire. `heard` has the newest message of each kind. */
 export function openDrive(teleop, acquire = {}) {

@@ -33,6 +33,18 @@ test("behind a mux it drives the free input, and shows one transport of each cam
   expect(text).toMatch(/# imu: .*# local: /s);
 });
 
+test("the guard is switched on only with both a scan and a footprint", () => {
+  const driveFor = (type, footprint?) => {
+    const graph = { "/cmd_vel": wanted("geometry_msgs/Twist"), "/lidar": sent(`sensor_msgs/${type}`) };
+    const { footprint: shape, obstacles } = parse(robotFileFor(graph, [], new Set(), footprint)).drive;
+    return [shape, obstacles];
+  };
+  const round = { footprint: 0.22, from: "/local_costmap/local_costmap" };
+  expect(driveFor("LaserScan", round)).toEqual([0.22, { from: "ros2:/lidar" }]);
+  expect(driveFor("LaserScan")).toEqual([undefined, undefined]);
+  expect(driveFor("PointCloud2", round)).toEqual([0.22, undefined]);
+});
+
 test("every action of Nav2 that moves the robot is cancelled, outermost first", () => {
   const found = ["spin", "navigate_to_pose", "compute_path_to_pose", "follow_waypoints", "wait"];
   const text = robotFileFor(

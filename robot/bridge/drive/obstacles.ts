@@ -76,7 +76,9 @@ export class ObstacleReadings {
     const viewpoint: Point =
       Math.hypot(x, y) > reachOf(footprint) + MAX_OVERHANG_M ? { x: 0, y: 0 } : { x, y };
     const builder = new SurroundingsBuilder(footprint, viewpoint);
-    const count = countOf(reading);
+    // A zero usually means no return, but a lidar that gives nothing else is covered or broken.
+    const isBlind = "ranges" in reading && !Array.prototype.some.call(reading.ranges, Boolean);
+    const count = isBlind ? 0 : countOf(reading);
     this.#busy.set(sensor, true);
     for (let first = 0; first < count; first += POINTS_PER_TURN) {
       if (first > 0) await nextTurn();
