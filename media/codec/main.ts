@@ -1,5 +1,6 @@
 /** The child of a CodecProcess. It holds one picture, and answers each request on its standard input in turn. */
 import { readSync, writevSync } from "node:fs";
+import { getPriority, setPriority } from "node:os";
 import { Decoder, Encoder } from "./codecs.ts";
 import { type Libav, loadLibav } from "./libav.ts";
 import { LENGTHS_BYTES, type LoadSettings, messageHead, type Reply, type Request } from "./messages.ts";
@@ -41,6 +42,8 @@ function serve(av: Libav): never {
     if (request.op !== "encode" && request.op !== "rgb") return undefined;
     if (!picture) throw new Error("no picture has been decoded");
     if (request.op === "rgb") return rgb.scale(picture, "rgb24", request).bytes;
+    // On a busy computer the black box gives way to the driver's picture. x264's threads inherit this.
+    if (request.stored === "compact" && encoders.size === 0) setPriority(Math.min(getPriority() + 5, 19));
     const encoder = encoders.get(request.stream) ?? new Encoder(av);
     encoders.set(request.stream, encoder);
     return encoder.encode(picture, request);

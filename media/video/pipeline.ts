@@ -38,8 +38,6 @@ interface Output {
   passthrough: Passthrough;
 }
 
-const urgency = ({ small, stored }: Rendition): number => (stored ? 0 : small ? 1 : 2);
-
 /**
  * Makes one camera's pictures into the renditions that are watched. A picture is decoded once, and only if some
  * rendition wants a frame now. While one is in work, only the newest waits.
@@ -202,7 +200,7 @@ export class Pipeline {
         bits: rendition.frameBits(this.hz.perSecond, this.#now()),
       }))
       .filter(({ bits }) => bits > 0)
-      .sort((a, b) => urgency(b.rendition) - urgency(a.rendition));
+      .sort((a, b) => Number(a.rendition.small) - Number(b.rendition.small));
   }
 
   async #makeH264(input: Input): Promise<void> {

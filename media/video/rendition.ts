@@ -52,7 +52,7 @@ export interface Carrier {
 export class Rendition implements Kind {
   readonly small: boolean;
   readonly jpeg: boolean;
-  /** Set for a recording, which is encoded after every viewer's frame. */
+  /** Set for a recording. */
   readonly stored?: StoredQuality;
   readonly caps: Required<Caps>;
   readonly carriers = new Set<Carrier>();

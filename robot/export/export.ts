@@ -11,11 +11,11 @@ import { MessageType } from "../adapters/ros2/message-type.ts";
 import { ENCODING_KEY, SCHEMA_KEY } from "../record/topics.ts";
 import { codecOf } from "../replay/codecs.ts";
 import type { Message, Topic } from "../replay/formats/blocks.ts";
+import { h264ToJpeg } from "../replay/h264-to-jpeg.ts";
 import { type OpenOptions, openRecording } from "../replay/open.ts";
 import { ros2Definition } from "../replay/ros-definitions.ts";
 import { BY_ENCODING, type Conversion, JSON_TEXT, TWIST } from "./ros-messages.ts";
 import { type BagTopic, Ros2Bag } from "./ros2-bag.ts";
-import { h264ToJpeg } from "./video.ts";
 
 const WITH_TWIST = ["/reins/output", "/reins/command"];
 const LATCHED = /^nav_msgs\/msg\/OccupancyGrid |\/(tf_static|robot_description)$/;
@@ -48,7 +48,7 @@ export async function exportBag(
     const decode = (message: Uint8Array): ReturnType<typeof toJpeg> => {
       const { format, data } = fromBinary(CompressedVideoSchema, message);
       if (format !== "h264") throw new Error(`its video is ${format}, and only H.264 is exported`);
-      return toJpeg(data);
+      return toJpeg([data]);
     };
     return [await converted(name, BY_ENCODING.get("jpeg.v1") as Conversion, decode)];
   };

@@ -94,6 +94,10 @@ export async function record(
     latched = state?.latch !== undefined;
   });
 
+  robot.help.events.on("opened", ({ reason }) => {
+    if (!life.signal.aborted) void keeper.mark({ cause: "help", note: reason });
+  });
+
   for (const name of new Set(channels)) recordStream(robot, name, box, writeSkipped, life.signal);
 
   return {

@@ -1,12 +1,38 @@
-import { startsStream } from "../../media/video/video-units.ts";
+import { startsStream, videoCodecOf } from "../../media/video/video-units.ts";
 import { every } from "../../util/async/lifetime.ts";
 import type { Picture, Robot } from "../index.ts";
+import { h264ToJpeg } from "./h264-to-jpeg.ts";
 import type { Outlet } from "./outlet.ts";
 
 /** How far back a keyframe is looked for, and how many units are kept since the last. */
 const KEYFRAME_REACH_NS = 15_000_000_000n;
 const MAX_UNITS = 600;
 const REPEAT_MS = 250;
+
+/**
+ * Returns what gives a picture that can be sent again and again, for the frames since a keyframe. A browser does not
+ * show the last frame of a burst of H.264, as a seek sends, so that frame is decoded here. Undefined until it has been.
+ */
+function stillMaker(signal: AbortSignal): (frames: Picture[]) => Picture | undefined {
+  const toJpeg = h264ToJpeg(signal);
+  let decoded: { frames: Picture[]; count: number; still?: Picture } = { frames: [], count: 0 };
+  let busy = false;
+  return (frames) => {
+    const [first] = frames;
+    if (frames.length <= 1) return first;
+    if (busy || frames.length >= MAX_UNITS || videoCodecOf(first?.format ?? "") !== "h264") return undefined;
+    const done = decoded.frames === frames ? decoded.count : 0;
+    if (done === frames.length) return decoded.still;
+    const next: typeof decoded = { frames, count: frames.length };
+    [decoded, busy] = [next, true];
+    toJpeg(frames.slice(done).map(({ data }) => data))
+      .then((data) => (next.still = data && { format: "jpeg", data }))
+      // The camera's own pipeline gets the same frames, and says what is wrong with them.
+      .catch(() => {})
+      .finally(() => (busy = false));
+    return undefined;
+  };
+}
 
 /** A camera that shows its current picture to a newcomer too, as it must while the recording is paused. */
 export function offerCamera(robot: Robot, name: string, pictureOf: (data: Uint8Array) => Picture): Outlet {
@@ -16,8 +42,10 @@ export function offerCamera(robot: Robot, name: string, pictureOf: (data: Uint8A
   const camera = robot.addCamera(name, {
     source: ({ send }, watched) => {
       for (const picture of current) send(picture);
+      const stillOf = stillMaker(watched);
       every(REPEAT_MS, watched, () => {
-        if (!sentSinceTick && current.length === 1) send(current[0] as Picture);
+        const still = sentSinceTick ? undefined : stillOf(current);
+        if (still) send(still);
         sentSinceTick = false;
       });
     },

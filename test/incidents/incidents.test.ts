@@ -120,6 +120,15 @@ describe("an emergency stop's incident", () => {
     await driver.close();
   });
 
+  test("a help request makes another", async () => {
+    rig.robot.help.ask("a box is in the way");
+    await eventually(async () =>
+      expect((await newestKept(incidents)).marks).toMatchObject([
+        { cause: "help", note: "a box is in the way" },
+      ]),
+    );
+  });
+
   test("a driver's mark makes another, with a note of bounded length", async () => {
     const drivers = await incidentsFor(rig.url, rig.keys.driver);
     await expect(drivers.mark("x".repeat(301))).rejects.toThrow("at most 300 characters");

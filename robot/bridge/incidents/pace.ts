@@ -10,14 +10,12 @@ const FILTER = 3;
 /** The shortest round trip is kept for one to two of these, so that a longer route is learnt. */
 const BASE_WINDOW_MS = 60_000;
 
-/** `queueMs` is the queue at which the rate is cut. `growth` is its factor for each second without one. */
+/** `queueMs` is the queue at which the rate is cut. `growth` is its factor for each second without one, and `firstGrowth` that until the first. */
 const MANNERS = {
-  alone: { queueMs: 60, cut: 0.8, growth: 1.5 },
+  alone: { queueMs: 60, cut: 0.8, growth: 1.5, firstGrowth: 30 },
   // Less queue than video reacts to, and a slower recovery, so that video keeps its rate.
-  watched: { queueMs: 12, cut: 0.5, growth: 1.1 },
+  watched: { queueMs: 12, cut: 0.5, growth: 1.1, firstGrowth: 8 },
 };
-/** Until the first queue. */
-const FIRST_GROWTH = 8;
 
 /** What else uses the uplink: nothing, a page that may watch video, or a driver. */
 export type Traffic = "alone" | "watched" | "driven";
@@ -69,9 +67,9 @@ export class DownloadPace {
     // Only time in which parts flowed shows that the link has room.
     const flowedMs = Math.min(nowMs - this.#receivedMs, (1000 * MIN_PART_BYTES) / RATE.least);
     this.#receivedMs = nowMs;
-    const { queueMs, cut, growth } = this.#manner(traffic);
+    const { queueMs, cut, growth, firstGrowth } = this.#manner(traffic);
     if (Math.min(...this.#recentMs) - this.#baseMs() <= queueMs) {
-      const factor = this.#cutMs === -Infinity ? FIRST_GROWTH : growth;
+      const factor = this.#cutMs === -Infinity ? firstGrowth : growth;
       this.#rate = Math.min(this.#rate * factor ** (flowedMs / 1000), RATE.most);
     } else if (sentMs > this.#cutMs) {
       // Parts from before the last cut say nothing of the new rate.

@@ -2,7 +2,7 @@ import { Pipeline } from "../../../media/video/pipeline.ts";
 import { reasonOf } from "../../../protocol/rpc/reason.ts";
 import { onAbort, pause, within } from "../../../util/async/lifetime.ts";
 import { follow, Value } from "../../../util/async/value.ts";
-import { whileTrue } from "../../../util/async/while.ts";
+import { derived, whileTrue } from "../../../util/async/while.ts";
 import type { Clock } from "../../../util/clock.ts";
 import type { Log } from "../../../util/log.ts";
 import type { BridgeContext } from "../context.ts";
@@ -26,6 +26,8 @@ export class RunningCamera {
   readonly farmProblem = new Value("");
   readonly #log: Log;
   readonly #now: Clock;
+  readonly #options: CameraOptions;
+  readonly #taps = new Value<Pipeline[]>([]);
   #loggedMs = -Infinity;
 
   constructor(
@@ -38,12 +40,13 @@ export class RunningCamera {
     this.#log = log.child({ camera: name });
     this.#now = now;
     const pipeline = new Pipeline(options, now, signal, (error) => this.#report(error));
-    const { watched } = pipeline;
     this.pipeline = pipeline;
+    const watched = derived([pipeline.watched, this.#taps], signal, () => this.#pipelines().length > 0);
+    this.#options = options;
     const send: Camera["send"] = (picture, captureMs) => {
       if (!watched.get()) return;
       try {
-        pipeline.push(picture, captureMs);
+        for (const each of this.#pipelines()) each.push(picture, captureMs);
         this.#noteRate();
       } catch (error) {
         this.#report(error);
@@ -69,8 +72,21 @@ export class RunningCamera {
     });
   }
 
+  /** A further pipeline until the signal aborts. It has its own codec process, so no viewer's frame waits for its work. */
+  tap(signal: AbortSignal): Pipeline {
+    const pipeline = new Pipeline(this.#options, this.#now, signal, (error) => this.#report(error));
+    this.#taps.set([...this.#taps.get(), pipeline]);
+    onAbort(signal, () => this.#taps.set(this.#taps.get().filter((each) => each !== pipeline)));
+    return pipeline;
+  }
+
+  /** Those in use. The viewers' comes first. */
+  #pipelines(): Pipeline[] {
+    return [...(this.pipeline.watched.get() ? [this.pipeline] : []), ...this.#taps.get()];
+  }
+
   #noteRate(): void {
-    const { perSecond, spanMs } = this.pipeline.hz;
+    const { perSecond, spanMs } = (this.#pipelines()[0] ?? this.pipeline).hz;
     const [hz, known] = [Math.min(perSecond, this.settings.maxHz), this.hz.get()];
     if (spanMs >= 1000 && Math.max(hz / known, known / hz) > NOTABLE_CHANGE) this.hz.set(hz);
   }
@@ -96,7 +112,7 @@ export class RunningCamera {
         run.abort();
         if (watching.aborted) return;
         this.#report(error ?? "its source failed");
-        this.pipeline.interrupt();
+        for (const each of this.#pipelines()) each.interrupt();
         await pause(RESTART_MS, watching);
       }
     }

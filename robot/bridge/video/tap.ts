@@ -8,11 +8,13 @@ import type { CameraFrame, CameraTap } from "./types.ts";
 
 /** Gives a camera's frames to a recorder: H.264, or JPEG on a robot that leaves encoding to the farm or has no encoder. */
 export function tapCamera(
-  { camera, settings, pipeline }: RunningCamera,
+  running: RunningCamera,
   { quality, onFrame }: CameraTap,
   log: Log,
   signal: AbortSignal,
 ): void {
+  const { camera, settings } = running;
+  const pipeline = running.tap(signal);
   const deliver = (format: CameraFrame["format"]) => (frame: StoredFrame) =>
     void Promise.try(onFrame, { ...frame, format }).catch((error) =>
       log.error(`a tap on "${camera.name}" failed: ${reasonOf(error)}`),

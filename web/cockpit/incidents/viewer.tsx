@@ -85,7 +85,7 @@ function Position({ player, incident }: { player: IncidentPlayer; incident: Inci
         </div>
         <dl>
           {factsOf(values).map(([label, text]) => (
-            <div key={label}>
+            <div key={label} className={label === "Last stop" ? "wide" : undefined}>
               <dt>{label}</dt>
               <dd>{text}</dd>
             </div>
@@ -93,7 +93,7 @@ function Position({ player, incident }: { player: IncidentPlayer; incident: Inci
           {[...values]
             .filter(([topic]) => !topic.startsWith("/reins/"))
             .map(([topic, text]) => (
-              <div key={`channel ${topic}`} className="channel">
+              <div key={`channel ${topic}`} className="wide">
                 <dt>{topic}</dt>
                 <dd>{text.slice(0, MAX_VALUE_LENGTH)}</dd>
               </div>

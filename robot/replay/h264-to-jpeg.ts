@@ -5,13 +5,19 @@ import { startsStream } from "../../media/video/video-units.ts";
 /** High, so that the second compression adds little to the first. */
 const JPEG_QUALITY = 90;
 
-/** Returns what makes each frame of one camera's H.264, in order, into a JPEG. A frame with no picture gives none. */
-export function h264ToJpeg(signal: AbortSignal): (data: Uint8Array) => Promise<Uint8Array | undefined> {
+/**
+ * Returns what decodes one camera's H.264. Each call takes the next frames, and gives the last picture so far as a
+ * JPEG. Make one call at a time.
+ */
+export function h264ToJpeg(signal: AbortSignal): (frames: Uint8Array[]) => Promise<Uint8Array | undefined> {
   let codec: CodecProcess | undefined;
-  return async (data) => {
+  return async (frames) => {
     codec ??= new CodecProcess(signal);
-    const key = startsStream({ format: "h264", data });
-    const { picture } = await codec.call({ op: "load", format: "h264", key, captureMs: 0 }, data);
+    for (const data of frames) {
+      const key = startsStream({ format: "h264", data });
+      await codec.call({ op: "load", format: "h264", key, captureMs: 0 }, data);
+    }
+    const { picture } = await codec.call({ op: "describe" });
     if (!picture) return undefined;
     const size = { width: picture.width, height: picture.height };
     const rgb = await codec.call({ op: "rgb", ...size });
