@@ -48,7 +48,11 @@ export function followObstacles(
   for (const name of file.drive?.obstacles?.from ?? []) {
     const [adapter, target] = at(name);
     let trouble: { problem: string; sinceMs: number; logged: boolean } | undefined;
-    adapter?.obstacles?.(target, {
+    // A program on the socket names its own sensors.
+    if (!adapter?.obstacles) continue;
+    // An empty reading of long ago makes a sensor that never starts count as silent.
+    void robot.drive.obstacles({ name, points: [], captureMs: -Number.MAX_SAFE_INTEGER });
+    adapter.obstacles(target, {
       mount: mountOf(file),
       baseFrame: file.drive?.obstacles?.baseFrame,
       take: (reading) => robot.drive.obstacles({ ...reading, name }),

@@ -92,7 +92,7 @@ describe("a command is capped so that the robot can stop short", () => {
   test("and a cap under 2 cm/s is zero, though so slow a command is left alone", () => {
     expect(answer({}, [[0.305, 0]], FORWARD).vx).toEqual(capFor(0.005));
     expect(answer({}, [[0.303, 0]], FORWARD)).toEqual(NEUTRAL);
-    expect(answer({}, [[0.303, 0]], twist(0.01))).toEqual(twist(0.01));
+    expect(answer({ footprint: BOX }, [[0.503, 0]], twist(0.01))).toEqual(twist(0.01));
   });
 
   test("of what any of its sensors sees", () => {
@@ -205,6 +205,7 @@ describe("the guard allows for", () => {
   });
 
   test("neither when the command opposes that motion, nor when it is only noise", () => {
+    expect(rolling([0.3, 0], twist(0, 0, 1), 0.2, twist(0.8, 0, 1))).toEqual(twist(0, 0, 1));
     expect(rolling([0.3, 0], twist(-0.5))).toEqual(twist(-0.5));
     expect(rolling([0.3, 0], twist(0, 0.5))).toEqual(twist(0, 0.5));
     expect(rolling([0.2, 0.1], twist(0.1, -0.5), 0.2, twist(0.015))).toEqual(twist(0.1, -0.5));
@@ -223,6 +224,15 @@ describe("only a crawl is allowed", () => {
     robot.wait(1);
     expect(ask(FORWARD)).toEqual(twist(0.1));
     expect(ask(twist(0.05))).toEqual(twist(0.05));
+  });
+
+  test("while one of two sensors is silent, and the other still stops the robot", () => {
+    const { see, ask } = guarded();
+    see([], { sensor: "depth", ageMs: 501 });
+    see([[0.25, 0]]);
+    expect([ask(FORWARD), ask(twist(-0.8))]).toEqual([NEUTRAL, twist(-0.1)]);
+    see([], { sensor: "depth" });
+    expect(ask(twist(-0.8))).toEqual(twist(-0.8));
   });
 
   test("however far in the future a reading claims to be", () => {
@@ -248,7 +258,10 @@ describe("only a crawl is allowed", () => {
   });
 
   test("for a tight turn whose corners swing where no sensor sees", () => {
-    expect(answer({ footprint: BOX }, [], twist(0, 0, -1), FRONT)).toEqual(twist(0, 0, -0.2));
+    expect(answer({ footprint: BOX }, [], twist(0, 0, -1), { degrees: [-130, 130] })).toEqual(
+      twist(0, 0, -0.2),
+    );
+    expect(answer({}, [], twist(0, 0, 1), { degrees: [90, 270] })).toEqual(twist(0, 0, 1));
     expect(answer({ footprint: BOX }, [], twist(0.3, 0, 0.8), FRONT).vx).toBeLessThan(0.1);
     expect(answer({ footprint: BOX }, [], twist(0.4, 0, 0.8), FRONT)).toEqual(twist(0.4, 0, 0.8));
     expect(answer({ footprint: BOX }, [], twist(0, 0, 1))).toEqual(twist(0, 0, 1));

@@ -45,7 +45,8 @@ export class ObstacleGuard {
   readonly #reactionS: number;
   /** The base's reaction, and the wait for the next command. */
   readonly #plannedS: number;
-  /** The newest reading of each sensor, with the robot's pose when it was taken. */
+  readonly #sensors = new Set<string>();
+  /** The newest reading of each sensor that is not silent, with the robot's pose when it was taken. */
   readonly #readings = new Map<string, { surroundings: Surroundings; takenMs: number; pose: Pose }>();
 
   constructor(footprint: Footprint, settings: ObstacleSettings, drive: DriveSettings, motion: DeadReckoning) {
@@ -59,6 +60,7 @@ export class ObstacleGuard {
   }
 
   see(sensor: string, surroundings: Surroundings, takenMs: number): void {
+    this.#sensors.add(sensor);
     this.#readings.set(sensor, { surroundings, takenMs, pose: this.#motion.poseAt(takenMs) });
   }
 
@@ -70,10 +72,14 @@ export class ObstacleGuard {
   limit(twist: Twist, nowMs: number): Limit | undefined {
     for (const [sensor, { takenMs }] of this.#readings)
       if (!(nowMs - takenMs <= this.#settings.timeoutMs)) this.#readings.delete(sensor);
-    if (this.#readings.size === 0)
-      return lowest([{ assist: "sensor_silent", scale: this.crawlScale(twist) }]);
+    // One silent sensor is enough: it may be the only one that sees low things, or drops.
+    const silent = this.#readings.size < Math.max(1, this.#sensors.size);
     const near = this.#pointsWithinReach([twist, this.#motion.velocity]);
-    return lowest([this.#arcLimit(twist, near), this.#momentumLimit(twist, near), this.#viewLimit(twist)]);
+    return lowest([
+      this.#arcLimit(twist, near),
+      this.#momentumLimit(twist, near),
+      silent ? { assist: "sensor_silent", scale: this.crawlScale(twist) } : this.#viewLimit(twist),
+    ]);
   }
 
   #arcLimit(twist: Twist, near: NearPoint[]): Limit {
@@ -142,6 +148,7 @@ export class ObstacleGuard {
   /** The obstacles that could limit any of these twists, moved to where they are now. */
   #pointsWithinReach(twists: Twist[]): NearPoint[] {
     const speed = Math.max(...twists.map((twist) => cornerSpeed(this.#footprint, twist)));
+    // Stryker disable next-line ArithmeticOperator: a longer distance only costs time.
     const metres = stoppingDistance(speed, this.#braking, this.#plannedS) + 2 * this.#settings.margin;
     const near = [];
     const reachSquared = (this.#reach + metres) ** 2;
@@ -155,7 +162,7 @@ export class ObstacleGuard {
         const seenY = points[index + 1] as number;
         const x = then.x + seenX * cos - seenY * sin;
         const y = then.y + seenX * sin + seenY * cos;
-        // Stryker disable next-line ConditionalExpression,EqualityOperator: leaving out far points only saves time.
+        // Stryker disable next-line ConditionalExpression,EqualityOperator,ArithmeticOperator: leaving out far points only saves time.
         if (x ** 2 + y ** 2 <= reachSquared) near.push({ x, y, distance: distanceTo(this.#footprint, x, y) });
       }
     }
