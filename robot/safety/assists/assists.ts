@@ -109,6 +109,7 @@ export class Assists {
    */
   mustBrake(): boolean {
     const request = this.#request;
+    // Stryker disable next-line LogicalOperator,BooleanLiteral: braking a base at rest writes nothing.
     if (!request || isNeutral(this.#output)) return false;
     const limit = this.#guardLimit(this.#output, request.source);
     if (limit?.scale !== 0) return false;
@@ -125,6 +126,7 @@ export class Assists {
 
   /** Whoever holds the local gamepad sees the robot itself, so these are not for them. */
   #speedLimits(twist: Twist, source: Source): Limit[] {
+    // Stryker disable next-line ArrayDeclaration: an item that is no limit lowers nothing.
     if (source.kind === "local") return [];
     const { maxSpeed } = source.caller;
     if (source.kind === "move") return fixedLimits(twist, { maxSpeed, boost: 1 }, this.#settings);

@@ -191,6 +191,13 @@ describe("a driver who is held at zero", () => {
     expect(ask(twist(-0.4), { camera: "back" })).toEqual(NEUTRAL);
   });
 
+  test("is free of it after letting go", () => {
+    const { robot, ask } = held();
+    ask(NEUTRAL);
+    robot.wait(1000);
+    expect(robot.beacon).toMatchObject({ cause: undefined, limit: undefined, needsNeutral: false });
+  });
+
   test("does not count as idle", () => {
     const { robot, ask } = held();
     for (let round = 0; round < 250; round++) {

@@ -57,10 +57,12 @@ export function accelerationLimit(
   { maxAcceleration, maxAngularAcceleration }: DriveSettings,
 ): Limit {
   const linear = linearSpeed(twist);
+  // Stryker disable next-line ArithmeticOperator: dividing by a sign is multiplying by it.
+  const turned = output.wz * Math.sign(twist.wz);
   const [speed, reached, rate = Number.POSITIVE_INFINITY] =
     linear > 0
       ? [linear, (output.vx * twist.vx + output.vy * twist.vy) / linear, maxAcceleration]
-      : [Math.abs(twist.wz), output.wz * Math.sign(twist.wz), maxAngularAcceleration];
+      : [Math.abs(twist.wz), turned, maxAngularAcceleration];
   // An infinite rate over no time is still no limit.
   const gain = Number.isFinite(rate) ? rate * seconds : rate;
   return { assist: "acceleration", scale: scaleTo(Math.max(0, reached) + gain, speed) };
