@@ -25,12 +25,14 @@ export class Tokens {
   }
 
   signSession(session: Session): Promise<string> {
-    return this.#sign("session", { session: toJson(SessionSchema, session) });
+    // A hub without single sign-on would not check such a session's groups or speed, so it must not take the token.
+    const audience = session.origin.case === "userId" ? "user-session" : "session";
+    return this.#sign(audience, { session: toJson(SessionSchema, session) });
   }
 
   /** Whether the session has expired or been ended is for the caller to check. */
   async readSession(token: string): Promise<Session | undefined> {
-    const claims = await this.#read("session", token);
+    const claims = await this.#read(["session", "user-session"], token);
     return claims && fromJson(SessionSchema, claims.session as JsonValue, { ignoreUnknownFields: true });
   }
 
@@ -46,7 +48,7 @@ export class Tokens {
     return new SignJWT(claims).setProtectedHeader({ alg: "HS256" }).setAudience(audience).sign(this.#key);
   }
 
-  #read(audience: string, token: string): Promise<JWTPayload | undefined> {
+  #read(audience: string | string[], token: string): Promise<JWTPayload | undefined> {
     return jwtVerify(token, this.#key, { audience, algorithms: ["HS256"] }).then(
       ({ payload }) => payload,
       () => undefined,

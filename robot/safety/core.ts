@@ -200,7 +200,8 @@ export class SafetyCore {
       blocked: !!this.#block,
       maxAgeMs,
       maxVideoAgeMs,
-      streams: this.#streams,
+      // A speed limit cannot bound what a further stream moves.
+      streams: holder.caller.maxSpeed === undefined ? this.#streams : [],
     };
     const refused = holder.steering.judge(command, circumstances, this.#nowMs);
     const { action, sequence } = command;

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "@jest/globals";
-import { coreOnClock, FORWARD, NEUTRAL } from "../../test/support/safety-core.ts";
+import { caller, coreOnClock, FORWARD, NEUTRAL } from "../../test/support/safety-core.ts";
 
 const picture = (frameCaptureMs) => ({ frameCaptureMs });
 
@@ -247,6 +247,14 @@ describe("a further stream", () => {
     robot.send(NEUTRAL);
     return robot;
   };
+
+  test("is dropped from a driver with a speed limit, who is told", () => {
+    const robot = coreOnClock();
+    robot.acquire("Ada", { caller: { ...caller("Ada"), maxSpeed: 0.2 } });
+    robot.send(NEUTRAL);
+    robot.stream("head", [1]);
+    expect([heard(robot), robot.listen().cause.code]).toEqual([[], "invalid"]);
+  });
 
   test("has an order and a watchdog of its own", () => {
     const robot = resting();

@@ -58,10 +58,7 @@ export class DrivePackets {
   command(from: string, wire: Command): void {
     const cameras = this.#context.manifest.get().media?.cameras ?? [];
     const command = this.#engine.driving.drivable && commandOf(wire, cameras);
-    if (!command) return;
-    // What a further stream's values mean is unknown here, so no speed limit can bound them.
-    if ("stream" in command.action && this.#engine.state.driver?.maxSpeed !== undefined) return;
-    this.#engine.step({ kind: "command", from, command });
+    if (command) this.#engine.step({ kind: "command", from, command });
   }
 
   /** The room queues without limit, so a beacon is skipped while the last one is unsent. */

@@ -84,6 +84,7 @@ export class Authorizer {
           transport,
           name: session?.name,
           robot: authRequest.robot,
+          robots: session?.robots.join() || undefined,
           source,
         };
         this.#context.audit("refusal", { ...facts, reason: reasonOf(error) });

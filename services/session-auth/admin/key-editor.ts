@@ -1,27 +1,34 @@
+import { once } from "node:events";
+import { extname } from "node:path";
+import { Worker } from "node:worker_threads";
 import { Code, ConnectError } from "@connectrpc/connect";
+import writeFileAtomic from "write-file-atomic";
 import { z } from "zod";
 import { every } from "../../../util/async/lifetime.ts";
 import { follow } from "../../../util/async/value.ts";
+import { lockFileAsync } from "../../../util/file-lock.ts";
 import {
   authFilePath,
-  changeKeys,
   type KeyChange,
   type KeyEntry,
   keyFacts,
   keyIdOf,
   nameTaken,
-  readKeys,
 } from "../../shared/access/auth-file.ts";
 import { type StoredKeys, withStoredKeys } from "../../shared/access/stored-keys.ts";
 import { parseEntry } from "../../shared/fleet/mirrored-table.ts";
 import type { ServiceContext } from "../../shared/service.ts";
 import type { Table } from "../../shared/store/store.ts";
+import type { ChangedFile } from "./auth-file-worker.ts";
 
 const RETRY_MS = 2000;
 const CENTURY_MS = 100 * 365 * 24 * 3600_000;
 
-/** By each key's id, what the audit log says of it. */
-const AuditedKeys = z.record(z.string(), z.record(z.string(), z.union([z.string(), z.number()]))).catch({});
+const Facts = z.record(z.string(), z.union([z.string(), z.number()]));
+/** When the file had last changed, and by each key's id what the audit log says of it. */
+const AuditedFile = z
+  .object({ changedMs: z.number(), keys: z.record(z.string(), Facts) })
+  .catch({ changedMs: 0, keys: {} });
 
 /** Who made a change, as facts for the audit log. */
 export type Author = { by: string; source?: string };
@@ -51,7 +58,7 @@ export class KeyEditor {
 
   async list(): Promise<KeyEntry[]> {
     const { keyring } = this.#context;
-    return withStoredKeys(keyring.file.get().keys, await keyring.stored?.all());
+    return withStoredKeys(keyring.file.get()?.keys ?? [], await keyring.stored?.all());
   }
 
   /** `decide` gets the present keys, and throws a ConnectError to refuse. */
@@ -91,23 +98,33 @@ export class KeyEditor {
   }
 
   async #changeFile(author: Author, decide: (keys: KeyEntry[]) => KeyChange): Promise<void> {
-    let change: KeyChange = {};
-    await changeKeys(this.#path, (keys) => {
-      change = decide(keys);
-      return change;
-    }).catch((error: Error) => {
+    const change = await this.#writeFile(decide).catch((error: Error) => {
       if (error instanceof ConnectError) throw error;
       throw new ConnectError(
         `the hub cannot change its auth file: ${error.message}`,
         Code.FailedPrecondition,
       );
     });
-    this.#context.keyring.reloadNow();
     // The change stands even if Valkey is down. It is then audited later, as an edit of the file.
     await this.#auditFile(author, change).catch(() => {});
   }
 
-  /** For "reins key" and editors. A file or a store that cannot be read is tried again. */
+  async #writeFile(decide: (keys: KeyEntry[]) => KeyChange): Promise<KeyChange> {
+    const { keyring } = this.#context;
+    const path = this.#path;
+    using _lock = await lockFileAsync(path);
+    const change = decide(keyring.readFile().keys);
+    const worker = new Worker(new URL(`./auth-file-worker${extname(import.meta.url)}`, import.meta.url), {
+      execArgv: [],
+      workerData: { path, change },
+    });
+    const [{ text, settings }] = (await once(worker, "message")) as [ChangedFile];
+    await writeFileAtomic(path, text, { mode: 0o600 });
+    keyring.adopt(settings);
+    return change;
+  }
+
+  /** For "reins key" and editors. A store that cannot be read is tried again. */
   #auditEdits(): void {
     this.#auditIsDue = false;
     this.#inTurn(() => this.#auditFile(FILE_AUTHOR, {})).catch(() => {
@@ -117,15 +134,20 @@ export class KeyEditor {
 
   /** Audits how the file differs from the last time. What `change` holds is the author's. */
   async #auditFile(author: Author, { add, remove = [] }: KeyChange): Promise<void> {
-    const before = AuditedKeys.parse(parseEntry(await this.#audited.get("file")));
-    const now = Object.fromEntries(readKeys(this.#path).map((key) => [keyIdOf(key), keyFacts(key)]));
+    const { keyring, sharedStore } = this.#context;
+    const { keys: before, ...audited } = AuditedFile.parse(parseEntry(await this.#audited.get("file")));
+    const file = keyring.file.get();
+    // A replica's copy of the file may lag behind the one that another has audited.
+    if (!file || (sharedStore && file.changedMs < audited.changedMs)) return;
+    const now = Object.fromEntries(file.keys.map((key) => [keyIdOf(key), keyFacts(key)]));
     const removed = Object.keys(before).filter((id) => !now[id]);
     const added = Object.keys(now).filter((id) => !before[id]);
     const authored = new Set([...remove, ...(add ? [add] : [])].map(keyIdOf));
     const authorOf = (id: string): Author => (authored.has(id) ? author : FILE_AUTHOR);
     for (const id of removed) this.#context.audit("key_remove", { ...before[id], ...authorOf(id) });
     for (const id of added) this.#context.audit("key_add", { ...now[id], ...authorOf(id) });
-    if (removed.length + added.length > 0) await this.#audited.put("file", JSON.stringify(now), CENTURY_MS);
+    if (removed.length + added.length === 0) return;
+    await this.#audited.put("file", JSON.stringify({ changedMs: file.changedMs, keys: now }), CENTURY_MS);
   }
 
   #inTurn(task: () => Promise<void>): Promise<void> {

@@ -1,10 +1,9 @@
 import { createHash } from "node:crypto";
 import { join } from "node:path";
-import writeFileAtomic from "write-file-atomic";
 import { type Document, isMap, parseDocument } from "yaml";
 import { z } from "zod";
 import { randomSecret } from "../../../protocol/access/secrets.ts";
-import { lockFile, lockFileAsync } from "../../../util/file-lock.ts";
+import { lockFile } from "../../../util/file-lock.ts";
 import { readText, writeText } from "../../../util/files.ts";
 import { GRANT_FIELDS } from "./grant.ts";
 import { OidcSettings } from "./oidc-settings.ts";
@@ -111,7 +110,7 @@ export function nameTaken(name: string): string {
 export function addKey(path: string, key: NewKey): string {
   const { secret, entry } = makeKey(key);
   using _lock = lockFile(path);
-  const text = changedText(path, (keys) => {
+  const { text } = changedFile(path, (keys) => {
     if (keys.some(({ name }) => name === key.name)) throw new Error(nameTaken(key.name));
     return { add: entry };
   });
@@ -121,7 +120,7 @@ export function addKey(path: string, key: NewKey): string {
 
 export function removeKey(path: string, name: string): void {
   using _lock = lockFile(path);
-  const text = changedText(path, (keys) => {
+  const { text } = changedFile(path, (keys) => {
     const remove = keys.filter((key) => key.name === name);
     if (remove.length > 0) return { remove };
     const names = keys.map((key) => key.name).join(", ") || "none";
@@ -130,13 +129,11 @@ export function removeKey(path: string, name: string): void {
   writeText(path, text);
 }
 
-/** For a hub: it waits for the lock and the disk without blocking. */
-export async function changeKeys(path: string, decide: (keys: KeyEntry[]) => KeyChange): Promise<void> {
-  using _lock = await lockFileAsync(path);
-  await writeFileAtomic(path, changedText(path, decide), { mode: 0o600 });
-}
-
-function changedText(path: string, decide: (keys: KeyEntry[]) => KeyChange): string {
+/** What the file would be after the change. The caller holds its lock, and writes it. */
+export function changedFile(
+  path: string,
+  decide: (keys: KeyEntry[]) => KeyChange,
+): { text: string; settings: AuthSettings } {
   const document = readDocument(path);
   const { add, remove = [] } = decide(settingsOf(document, path).keys);
   for (const { name } of remove) document.deleteIn(["keys", name]);
@@ -147,9 +144,8 @@ function changedText(path: string, decide: (keys: KeyEntry[]) => KeyChange): str
       ["keys", name],
       document.createNode({ ...fields, max_speed: fields.max_speed?.toString() }),
     );
-    settingsOf(document, path);
   }
-  return document.toString({ lineWidth: 0 });
+  return { settings: settingsOf(document, path), text: document.toString({ lineWidth: 0 }) };
 }
 
 /** The failsafe schema reads every scalar as text, so a robot named 007 or "no" keeps its name. */

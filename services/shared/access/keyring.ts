@@ -40,13 +40,14 @@ interface KeyringOptions {
 export class Keyring {
   /** The id of every key that has not expired. */
   readonly ids = new Value(new Set<string>());
-  /** The auth file when it had last settled. */
-  readonly file = new Value<AuthSettings>({ keys: [] });
+  /** The auth file when it had last settled. Undefined while it has never been readable. */
+  readonly file = new Value<(AuthSettings & { changedMs: number }) | undefined>(undefined);
   readonly stored: StoredKeys | undefined;
   readonly #path: string;
   readonly #log: Log;
   readonly #signal: AbortSignal;
   #stamp: string;
+  #settledStamp: string | undefined;
   /** The settled file's keys, and those of any newer text. */
   #fileKeys: KeyEntry[] = [];
   /** Expired keys stay in these, since their sessions may stop a robot for a while. */
@@ -76,7 +77,7 @@ export class Keyring {
   }
 
   get oidc(): OidcSettings | undefined {
-    return this.file.get().oidc;
+    return this.file.get()?.oidc;
   }
 
   /** False until Valkey has first answered. Until then it is unknown which keys were made or removed there. */
@@ -90,10 +91,15 @@ export class Keyring {
     if (!this.complete) throw new ConnectError("the hub cannot read its keys from Valkey", Code.Unavailable);
   }
 
-  /** Takes a change that this process has made to the auth file at once. */
-  reloadNow(): void {
+  /** The auth file as it is now. It is parsed only if it has changed, and throws if it has a mistake. */
+  readFile(): AuthSettings {
+    return (this.#stampNow() === this.#settledStamp && this.file.get()) || readAuthFile(this.#path);
+  }
+
+  /** Takes what this process has just written to the auth file, with no wait for it to settle. */
+  adopt(settings: AuthSettings): void {
     this.#stamp = this.#stampNow();
-    this.#settle(readAuthFile(this.#path));
+    this.#settle(settings);
   }
 
   /** What the key grants, as a session that has no id of its own yet. It may have expired. */
@@ -160,8 +166,10 @@ export class Keyring {
   }
 
   #settle(settings: AuthSettings): void {
+    this.#settledStamp = this.#stamp;
     this.#fileKeys = settings.keys;
-    this.file.set(settings);
+    const changedMs = statSync(this.#path, { throwIfNoEntry: false })?.ctimeMs ?? Date.now();
+    this.file.set({ ...settings, changedMs });
     this.#index();
   }
 

@@ -51,11 +51,11 @@ export function Invites({ hub }: { hub: Hub }) {
             <input name="robot" required autoCapitalize="none" placeholder="As in its robot file" />
           </label>
           <label>
-            Where it reaches this hub
+            Hub address to dial
             <input
               name="url"
               type="url"
-              placeholder="The hub's own address"
+              placeholder="Its own"
               defaultValue={THIS_MACHINE.test(new URL(hub.url).hostname) ? "" : hub.url}
             />
           </label>

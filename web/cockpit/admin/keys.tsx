@@ -95,8 +95,8 @@ function NewKey({ hub, onMade }: { hub: Hub; onMade(): void }) {
           />
         </label>
         <label>
-          Scopes
-          <input name="scopes" autoCapitalize="none" placeholder="Such as reset, inspect" />
+          Scopes, such as reset
+          <input name="scopes" autoCapitalize="none" placeholder="None" />
         </label>
         <label>
           Top speed, m/s
