@@ -65,6 +65,8 @@ services:
     environment:
       <<: [*settings, *public]
       REINS_TRUST_PROXY: ${REINS_DOMAIN:+uniquelocal}
+      REINS_MAP_TILES: ${REINS_MAP_TILES:-}
+      REINS_MAP_ATTRIBUTION: ${REINS_MAP_ATTRIBUTION:-}
 
   session-auth:
     <<: *service
@@ -73,6 +75,11 @@ services:
   signalling:
     <<: *service
     command: [hub, signalling]
+    environment:
+      <<: *settings
+      REINS_HELP_RULES: ${REINS_HELP_RULES:-}
+      REINS_WEBHOOK_URL: ${REINS_WEBHOOK_URL:-}
+      REINS_WEBHOOK_SECRET: ${REINS_WEBHOOK_SECRET:-}
 
   teleop:
     <<: *service

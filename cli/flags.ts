@@ -111,6 +111,10 @@ export function addServeFlags(command: Command): Command {
     .addOption(
       flag("--allow-origin <url>", "another site whose pages may call the hub").argParser(listOf(origin)),
     )
+    .addOption(
+      flag("--map-tiles <source>", "the street map: a PMTiles file, or a tile address (default: a grid)"),
+    )
+    .addOption(flag("--map-attribution <text>", "the credit for those tiles"))
     .addOption(publicUrlFlag())
     .addOption(flag("--plain-http", "serve other machines without encryption"))
     .addOption(

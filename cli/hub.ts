@@ -18,6 +18,7 @@ import { type Readiness, serveHealthRoutes } from "../services/shared/health.ts"
 import { helpSettings } from "../services/shared/help-settings.ts";
 import { closeHttpApp, createHttpApp, listen } from "../services/shared/http-server.ts";
 import { localTransport } from "../services/shared/local-transport.ts";
+import { mapTilesOf } from "../services/shared/map-tiles.ts";
 import { Metrics } from "../services/shared/metrics.ts";
 import { Peers } from "../services/shared/peers.ts";
 import { serverOptions } from "../services/shared/serve.ts";
@@ -93,6 +94,7 @@ export async function startHub(options: HubOptions): Promise<RunningHub> {
   if (!options.valkey && !options.livekit && discardDamagedSecrets(state))
     log.error(`secrets.json in ${state} was damaged: new secrets are made, and everyone signs in again`);
   const help = helpSettings(options.helpRules, names.includes("signalling") ? process.env : {});
+  const mapTiles = names.includes("router") ? mapTilesOf(options.mapTiles, options.mapAttribution) : {};
   const secrets = hubSecrets(state);
   const life = new AbortController();
   const { signal } = life;
@@ -127,6 +129,7 @@ export async function startHub(options: HubOptions): Promise<RunningHub> {
   const shared = {
     farm,
     help,
+    mapTiles,
     log,
     audit,
     metrics,

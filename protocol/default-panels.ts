@@ -50,6 +50,7 @@ export function defaultPanels({ channels }: Streams) {
       joints: pick(shown, "joints.json.v1"),
       markers: markers.length > 0 ? markers : undefined,
     },
+    street_map: { type: "street_map", fix: pick(shown, "gps.json.v1", "gps") },
     teleop: { type: "teleop" },
     arm: { type: "arm" },
     buttons: { type: "buttons", buttons },

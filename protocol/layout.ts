@@ -22,6 +22,7 @@ export type Panel =
   | VideoPanel
   | Map2dPanel
   | Map3dPanel
+  | StreetMapPanel
   | ButtonsPanel
   | ChatPanel
   | StatsPanel
@@ -59,6 +60,12 @@ export interface Map3dPanel extends Placed {
   model?: string;
   joints?: string;
   markers?: string[];
+}
+
+export interface StreetMapPanel extends Placed {
+  type: "street_map";
+  /** A channel of GPS fixes. */
+  fix?: string;
 }
 
 export interface ButtonsPanel extends Placed {

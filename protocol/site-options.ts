@@ -2,6 +2,10 @@
 export interface SiteOptions {
   /** A folder of pages to serve in place of the cockpit. */
   serveDir?: string;
+  /** The street map's tiles: a PMTiles file or address, or an address with {z}, {x} and {y}. Without it the map is a grid. */
+  mapTiles?: string;
+  /** The credit for those tiles, as text. */
+  mapAttribution?: string;
   /** Other sites whose pages may call the hub, such as "https://ops.example.com". */
   allowOrigin?: string[];
   /** The addresses that other machines dial, where they are not this machine's own. The certificate names them. */

@@ -176,6 +176,16 @@ drive:
 # True while anyone can see, hear or drive the robot.
 indicator: ros2:/reins/watched
 
+# A ROS 2 service through which the robot asks for a person. See docs/drive/help.md.
+help:
+  service: ros2:/reins/ask_for_help
+  # Any service type. The request's first string is the reason. Left out, it is std_srvs/srv/Trigger.
+  type: std_srvs/srv/Trigger
+  # For a request that holds no reason.
+  reason: The robot is stuck
+  # A String with each change of a request, as JSON.
+  status: ros2:/reins/help_status
+
 # The cockpit's panels. Left out, they follow from the cameras and channels.
 layout: [front, { column: [{ map: { costmap: global_costmap, pose: odom, goal: goal } }, teleop] }]
 

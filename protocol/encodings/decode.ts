@@ -1,5 +1,6 @@
 import type { Channel } from "../gen/reins/v1/channel_pb.ts";
 import { decodeCostmap } from "./costmap.ts";
+import { checkedFix } from "./gps.ts";
 import { fromJsonText } from "./json.ts";
 import { decodeScan } from "./scan.ts";
 import { CDR_SUFFIX, LCM_SUFFIX, PROTOBUF_SUFFIX } from "./schema-ids.ts";
@@ -17,6 +18,7 @@ const BUILT_IN: { [Id in keyof Decoded]: Decode<Decoded[Id]> } = {
   "json.v1": json,
   "jpeg.v1": (payload) => payload,
   "pose.json.v1": json,
+  "gps.json.v1": (payload, meta) => checkedFix(json(payload, meta)),
   "path.json.v1": json,
   "stats.json.v1": json,
   "chat.json.v1": json,

@@ -1,9 +1,10 @@
 /** The values of the built-in encodings. Lengths are metres and angles radians, in the map's frame. */
 
+import type { GpsFix } from "./gps.ts";
 import type { Progress } from "./progress.ts";
 import type { FrameTree, Joints, Markers, Pose3d, RobotModel } from "./scene.ts";
 
-export type { FrameTree, Joints, Markers, Pose3d, Progress, RobotModel };
+export type { FrameTree, GpsFix, Joints, Markers, Pose3d, Progress, RobotModel };
 
 export interface Pose {
   x: number;
@@ -88,6 +89,8 @@ export interface Decoded {
   "json.v1": unknown;
   "jpeg.v1": Uint8Array;
   "pose.json.v1": Pose;
+  /** Null while the receiver has no fix. */
+  "gps.json.v1": GpsFix | null;
   "path.json.v1": Path;
   "stats.json.v1": Stats;
   "chat.json.v1": ChatMessage;

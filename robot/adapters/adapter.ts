@@ -1,6 +1,6 @@
 import type { Log } from "../../util/log.ts";
 import type { StreamPort } from "../bridge/drive/streams.ts";
-import type { CameraOptions, GraphRules, Inspect, Motors, Robot, Twist } from "../index.ts";
+import type { CameraOptions, GraphRules, Help, Inspect, Motors, Robot, Twist } from "../index.ts";
 import type { ObstacleSource } from "./messages/obstacles.ts";
 
 /** What a robot file says of one channel, apart from its address. Unset fields are the adapter's to choose. */
@@ -16,6 +16,15 @@ export interface ChannelSettings {
   params?: Record<string, unknown>;
   requiredScope?: string;
   moves?: boolean;
+}
+
+/** The robot file's `help` section, with addresses that lack their scheme. */
+export interface HelpService {
+  service: string;
+  type?: string;
+  /** For a request that holds none. */
+  reason?: string;
+  status?: string;
 }
 
 export interface AdapterContext {
@@ -50,6 +59,8 @@ export interface Adapter {
   cancel?(address: string): () => void;
   /** Returns what sets a flag that late readers get too: the lock or the indicator. */
   flag?(address: string): (on: boolean) => void;
+  /** Serves a service through which the robot's programs ask for help. */
+  help?(help: Help, settings: HelpService): void;
   /** Offers the middleware's graph, and its log and diagnostics where it has them. */
   inspect?(inspect: Inspect, rules: GraphRules): void;
   close(): Promise<void>;

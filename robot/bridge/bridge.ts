@@ -16,6 +16,7 @@ import { startApi } from "./api/api.ts";
 import { followAudience } from "./audience.ts";
 import { startAudio } from "./audio/audio.ts";
 import { type ChannelDeclarations, type Channels, type Ports, startChannels } from "./channels/channels.ts";
+import { reportFix } from "./channels/gps.ts";
 import type { BridgeContext } from "./context.ts";
 import { type Drive, startTeleop } from "./drive/teleop.ts";
 import { type Help, HelpAsks } from "./help/help.ts";
@@ -136,6 +137,7 @@ export async function startBridge<
     stack.adopt(started, () => started.close());
   const teleop = part(startTeleop(context, options));
   const channels = part(startChannels(context, teleop, options));
+  reportFix(context, channels);
   const { rooms } = part(startRooms(context));
   const media = part(startMedia(context, channels, rooms, options));
   part(startAudio(context, rooms, options.audio));

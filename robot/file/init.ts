@@ -106,7 +106,7 @@ export function draft({ devices, lcm, schemas }: Sightings): string {
         encoding === "pose.json.v1" ? channel : channel.replace(/^\W*odom(#.*)?$/i, "odometry"),
       );
       channels.push(
-        `  ${name}: { ${from}, type: ${type}${isPlaced(encoding) ? `, encoding: ${encoding}` : ""} }`,
+        `  ${name}: { ${from}, type: ${type}${isPlaced(encoding) || encoding === "gps.json.v1" ? `, encoding: ${encoding}` : ""} }`,
       );
     }
   }

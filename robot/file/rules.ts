@@ -33,7 +33,20 @@ export function judge(file: RobotFile): Findings {
   judgeNames(file, requests, found);
   judgeLcm(file, found);
   judgeStreams(file, found);
+  judgeHelp(file, found);
   return found;
+}
+
+function judgeHelp({ help }: RobotFile, found: Findings): void {
+  for (const key of ["service", "status"] as const) {
+    if (!help?.[key]) continue;
+    const { scheme, target } = parseAddress(help[key]);
+    const isRos = scheme === "ros2" && !target.includes("*");
+    const advice = "is a ROS 2 name, such as ros2:/reins/help. The socket's AskForHelp needs no entry here.";
+    found.error(["help", key], isRos ? ros2NameProblem(target) : advice);
+  }
+  if (help?.type && !/^\w+\/(srv\/)?\w+$/.test(help.type))
+    found.error(["help", "type"], "is a service's type, such as std_srvs/srv/Trigger");
 }
 
 function judgeChannel(
@@ -66,6 +79,7 @@ function judgeChannel(
 const RX_ENCODINGS = ["json.v1", "scan.f32.v1", "costmap.zlib.v1", "voxels.zlib.v1"].concat(
   [
     "pose",
+    "gps",
     "path",
     "stats",
     "chat",

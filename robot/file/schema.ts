@@ -180,6 +180,7 @@ export const robotFileSchema = section({
   channels: named(channel),
   drive: heading(drive),
   indicator: text,
+  help: heading(section({ service: required, type: text, reason: text, status: text })),
   layout: heading(layoutSchema),
   pin: word("local", "everywhere").optional(),
   consent: word("auto", "ask").optional(),

@@ -95,6 +95,10 @@ export async function startRobot(worker: Worker<RobotFile>): Promise<Robot> {
     for (const adapter of Object.values(adapters)) adapter.navigating?.(robot.drive.navigating);
     followObstacles(robot, file, at, log);
     declareStreams(robot, file, at);
+    if (file.help) {
+      const [[adapter, service], [, status]] = [at(file.help.service), at(file.help.status)];
+      adapter?.help?.(robot.help, { ...file.help, service, status });
+    }
     for (const [scheme, adapter] of Object.entries(adapters))
       adapter.inspect?.(robot.inspect, graphRulesOf(file, scheme as Scheme));
     defer(await socket.serve(robot, join(robotFolder(stateFolder(placement.state), id), "bridge.sock")));
@@ -139,6 +143,7 @@ async function openAdapters(
 ): Promise<Adapters> {
   const { cameras = {}, channels = {}, drive, indicator } = file;
   const addresses = [
+    file.help?.service,
     ...Object.values(cameras).map(({ from }) => from),
     ...Object.values(channels).map(({ from, to }) => from ?? to),
     ...[

@@ -47,7 +47,7 @@ export async function offerTopic(robot: Robot, topic: Topic, map: ReplayedMap): 
     shown = {
       send: map.addLayer(name, shownName, { type, encoding: standard, decode }, optionsFor(standard)),
     };
-  else if (isPlaced(standard) || standard === "stats.json.v1" || standard === "joints.json.v1") {
+  else if (isPlaced(standard) || /^(stats|joints|gps)\./.test(standard)) {
     const drawn = lcm
       ? encoderFor(lcm, standard, map.frames)
       : standardEncoder(type, standard, decode, map.frames);

@@ -14,6 +14,7 @@ import { View } from "./camera/view.ts";
 import { answer, GREETING } from "./chat.ts";
 import { startDaemons } from "./daemons/daemons.ts";
 import { GoalReports } from "./goal-reports.ts";
+import { fixAt, type Site, siteNamed } from "./gps.ts";
 import { offerInspection } from "./inspection.ts";
 import { readMapFile } from "./map/map-file.ts";
 import { type World, worldOf } from "./map/world.ts";
@@ -28,6 +29,8 @@ export interface SimulatorConfig extends Pick<BridgeOptions, "id" | "pin"> {
   map?: string;
   /** What ffmpeg reads in place of the rendered view. */
   camera?: string;
+  /** Where on Earth the map's origin is. Left out, it follows from the id. */
+  site?: Site;
   picture: { width: number; height: number; hz: number };
 }
 
@@ -55,7 +58,7 @@ const LAYOUT: LayoutSpec = [
   },
   {
     column: [
-      { tabs: ["map", "map3d"], size: 4 },
+      { tabs: ["map", "map3d", "street_map"], size: 4 },
       {
         tabs: [
           "chat",
@@ -95,6 +98,7 @@ export async function startSimulator(worker: SimulatorHost): Promise<Robot> {
 /** Several robots may share one world, which none of them changes. */
 export async function simulate(worker: SimulatorHost, world: World): Promise<Simulation> {
   const { config, signal } = worker;
+  const { site = siteNamed(config.id) } = config;
   const say = (text: string, from = "robot"): void => robot.channels.chat.send({ from, text });
   const reports = new GoalReports();
   const rover = new Rover(world, {
@@ -156,6 +160,7 @@ export async function simulate(worker: SimulatorHost, world: World): Promise<Sim
         "pose.json.v1",
         sampled(20, ({ pose }) => pose),
       ),
+      gps: rx("gps.json.v1", { delivery: "latest", ...sampled(2, ({ pose }) => fixAt(site, pose)) }),
       velocity: rx("json.v1", { delivery: "latest", ...sampled(10, ({ body }) => body.measured) }),
       global_costmap: rx(),
       path: rx("path.json.v1", { resendOnSubscribe: true }),

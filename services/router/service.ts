@@ -5,6 +5,7 @@ import type { Service } from "../shared/service.ts";
 import { SERVICES } from "../shared/service-names.ts";
 import { API_SERVICES, apiMethods } from "./api/api.ts";
 import { channelMethods } from "./channels/methods.ts";
+import { MAP_FILE_PATH } from "./edge/map-file.ts";
 import { incidentMethods } from "./incidents/methods.ts";
 import { videoMethods } from "./video/relay.ts";
 
@@ -13,6 +14,10 @@ export const routerService: Service<"router"> = (context) => ({
   ...apiMethods(context),
   ...videoMethods(context),
   ...incidentMethods(context),
+  getMapTiles() {
+    const { file, url, attribution } = context.mapTiles;
+    return { url: file ? MAP_FILE_PATH : url, attribution };
+  },
   listRoutes: () => ({
     routes: [...Object.values(SERVICES), ...API_SERVICES]
       .flatMap((service) => service.methods)

@@ -9,6 +9,7 @@ import type { Directory } from "./directory.ts";
 import type { KnownRobots } from "./fleet/known-robots.ts";
 import type { PendingStops } from "./fleet/pending-stops.ts";
 import type { HelpSettings } from "./help-settings.ts";
+import type { MapTiles } from "./map-tiles.ts";
 import type { Metrics } from "./metrics.ts";
 import type { Peers } from "./peers.ts";
 import type { SERVICES, ServiceName } from "./service-names.ts";
@@ -41,6 +42,7 @@ export interface ServiceContext {
   /** LiveKit's private HTTP address, or undefined on a hub without WebRTC. */
   livekitUrl: string | undefined;
   help: HelpSettings;
+  mapTiles: MapTiles;
   /** For the encoder farm: the most tracks that one worker encodes, and the hosts and ranges it may pull from. */
   farm: { cameras?: number; pull?: string[] };
 }

@@ -28,11 +28,13 @@ const CONFIGURE = words("inspect.setParameter inspect.callService");
 
 const HUB_SIGN_IN = words("auth.authenticate");
 const HUB_VIEWER = words(`signalling.listRobots signalling.getRobot get_frame teleop.stop teleop.emergencyStop
-  teleop.stopAll teleop.listKnownRobots teleop.getState`);
-const HUB_DRIVER = words("teleop.drive teleop.move");
+  teleop.stopAll teleop.listKnownRobots teleop.getState signalling.listHelp`);
+const HUB_DRIVER = words(`teleop.drive teleop.move signalling.claimHelp signalling.releaseHelp
+  signalling.resolveHelp`);
 const HUB_RESET = words("teleop.resetEmergencyStop teleop.resetAll teleop.forgetRobot");
 const CONNECT_VIEWER = words(`auth.listSessions auth.endSession signalling.join signalling.watchCamera
-  router.watch router.watchVideo router.subscribe router.listRoutes teleop.watchState signalling.watchFleet`);
+  router.watch router.watchVideo router.subscribe router.listRoutes teleop.watchState signalling.watchFleet
+  signalling.watchHelp router.getMapTiles`);
 const CONNECT_DRIVER = words("router.publish router.markIncident");
 const CONNECT_ADMIN = words(`auth.listKeys auth.createKey auth.removeKey auth.listInvites auth.createInvite
   auth.cancelInvite auth.listMembers auth.createBan auth.listBans auth.liftBan auth.listAuditEntries`);

@@ -112,6 +112,14 @@ class Puppet:
         service = self.node.create_service(class_of(order["type"]), order["name"], answer)
         self.closers.append(lambda: self.node.destroy_service(service))
 
+    def call(self, order: Order) -> None:
+        """Once its server is there. The response is reported under the service's name."""
+        service = class_of(order["type"])
+        client = self.node.create_client(service, order["name"])
+        client.wait_for_service()
+        answer = client.call_async(fill(service.Request(), order["message"]))
+        answer.add_done_callback(lambda done: report(order["name"], done.result()))
+
     def act(self, order: Order) -> None:
         """Its goals run until `finish` ends them. It rejects one whose station is "closed"."""
         name, action = order["name"], class_of(order["type"])

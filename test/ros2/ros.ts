@@ -29,7 +29,7 @@ export function startNode(name = "puppet") {
   };
   return {
     ...Object.fromEntries(
-      ["publish", "change", "serve", "act", "send", "feedback", "finish", "clear"].map((op) => [
+      ["publish", "change", "serve", "call", "act", "send", "feedback", "finish", "clear"].map((op) => [
         op,
         order(op),
       ]),

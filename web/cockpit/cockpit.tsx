@@ -1,12 +1,15 @@
 import { useEffect, useState } from "react";
+import { ErrorBoundary } from "react-error-boundary";
 import type { Hub, Robot } from "../sdk/index.ts";
 import { Passphrase } from "./audio/passphrase.tsx";
 import { Bar } from "./bar/bar.tsx";
 import { DevicesContext, useDevices } from "./common/devices.ts";
 import { Guard } from "./common/guard.tsx";
-import { RobotContext, usePart } from "./common/hooks.ts";
+import { HubContext, RobotContext, usePart } from "./common/hooks.ts";
 import { useWakeLock } from "./common/wake-lock.ts";
 import { Drawer, type DrawerName } from "./drawer/drawer.tsx";
+import { CockpitAlert } from "./help/alerts.tsx";
+import { ClaimedRequest } from "./help/claimed.tsx";
 import { Workspace } from "./layout/workspace.tsx";
 import { Timeline } from "./timeline/timeline.tsx";
 
@@ -40,12 +43,20 @@ export function Cockpit({ hub, robot, onSignedOut }: CockpitProps) {
         </Guard>
         <main className="deck">
           <Guard what="layout">
-            <Workspace />
+            <HubContext value={hub}>
+              <Workspace />
+            </HubContext>
           </Guard>
+          <ErrorBoundary fallback={null}>
+            <CockpitAlert hub={hub} robot={robot.id} driving={control !== "none"} />
+          </ErrorBoundary>
           {drawer && (
             <Drawer name={drawer} hub={hub} onClose={() => setDrawer(undefined)} onSignedOut={onSignedOut} />
           )}
         </main>
+        <Guard what="help request">
+          <ClaimedRequest hub={hub} robot={robot.id} />
+        </Guard>
         <Guard what="timeline">
           <Timeline />
         </Guard>

@@ -3,6 +3,7 @@ import { base64Decode } from "@bufbuild/protobuf/wire";
 import { durationMs } from "@bufbuild/protobuf/wkt";
 import { createClient } from "@connectrpc/connect";
 import { AuthService } from "../../protocol/gen/reins/v1/auth_pb.ts";
+import { RouterService } from "../../protocol/gen/reins/v1/router_pb.ts";
 import { type Session, SessionSchema } from "../../protocol/gen/reins/v1/session_pb.ts";
 import { type Robot as RobotSummary, SignallingService } from "../../protocol/gen/reins/v1/signalling_pb.ts";
 import { type StopAllResponse_Result, TeleopService } from "../../protocol/gen/reins/v1/teleop_pb.ts";
@@ -60,6 +61,8 @@ export interface Hub {
   /** For a session with the role admin. */
   readonly admin: Admin;
   readonly help: Help;
+  /** Where the street map's tiles come from. */
+  mapTiles(): Promise<{ url: string; attribution: string }>;
   sessions(): Promise<Session[]>;
   /** Without an id, signs out. `keyName` names the key that the session came from, if any, which still works. */
   endSession(sessionId?: string): Promise<{ keyName: string }>;
@@ -86,6 +89,7 @@ export async function signIn(options: SignInOptions): Promise<Hub> {
     fleet: openFleet(transport),
     incidents: (robot) => incidentsOf(robot, hubTransport({ url, token, robot })),
     admin: openAdmin(transport),
+    mapTiles: () => createClient(RouterService, transport).getMapTiles({}),
     help: openHelp(transport, session.id),
     sessions: async () => (await auth.listSessions({})).sessions,
     endSession: (sessionId) => auth.endSession({ sessionId }, { timeoutMs: END_SESSION_TIMEOUT_MS }),

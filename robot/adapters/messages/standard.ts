@@ -3,6 +3,7 @@ import { batteryStats } from "./battery.ts";
 import { pointsOf } from "./cloud.ts";
 import type { Frames } from "./frames.ts";
 import { apply, compose, isUpsideDown, originOf, pose3dOf, transformOf, yawOf } from "./geometry.ts";
+import { fixOf } from "./gps.ts";
 import { costmapOf } from "./grid.ts";
 import {
   type Anchor,
@@ -125,6 +126,7 @@ const CONVERSIONS = new Map(
       pointsOf(cloud, sensorAt(cloud.header, frames)),
     ),
     "sensor_msgs.BatteryState": { encoding: "stats.json.v1", start: batteryStats },
+    "sensor_msgs.NavSatFix": to("gps.json.v1", fixOf),
     "sensor_msgs.JointState": to("joints.json.v1", joints),
     "std_msgs.String": to("text.json.v1", ({ data }: { data: string }) => data),
     "std_msgs.Bool": to("bool.json.v1", ({ data }: { data: boolean }) => data),

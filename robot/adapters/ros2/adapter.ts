@@ -2,6 +2,7 @@ import { within } from "../../../util/async/lifetime.ts";
 import { follow } from "../../../util/async/value.ts";
 import type { Adapter, AdapterContext, ChannelSettings } from "../adapter.ts";
 import { obstacleReader } from "../messages/obstacles.ts";
+import { serveHelp } from "./help.ts";
 import { Incoming } from "./incoming.ts";
 import { inspectRos2 } from "./inspect/inspect.ts";
 import { MotionActions } from "./motion-actions.ts";
@@ -64,6 +65,13 @@ export async function openRos2Adapter(context: AdapterContext, options: Ros2Opti
       return actions.cancel;
     },
     flag: (address) => flagWriter(control(), named(address), signal),
+    help: (help, { service, status, ...settings }) =>
+      serveHelp(
+        data,
+        help,
+        { ...settings, service: named(service), status: status && named(status) },
+        signal,
+      ),
     inspect(inspect, rules) {
       inspected = inspectRos2(inspect, rules, { log: context.log, signal }, options);
     },

@@ -134,7 +134,9 @@ export function robotFileFor(
     let key = name.slice(1).replaceAll("/", "_");
     while (
       taken.has(key) ||
-      /^(true|false|null|map|map3d|teleop|arm|video|chat|stats|plot|api|buttons|channels)$/i.test(key)
+      /^(true|false|null|map|map3d|street_map|teleop|arm|video|chat|stats|plot|api|buttons|channels)$/i.test(
+        key,
+      )
     )
       key += "_topic";
     taken.add(key);
@@ -159,7 +161,7 @@ export function robotFileFor(
   const chosen = new Map([
     [ending(odometry, /filtered$/) ?? odometry[0] ?? as("pose.json.v1")[0], "odom"],
     [ending(as("costmap.zlib.v1"), /\/map$/) ?? as("costmap.zlib.v1")[0], "global_costmap"],
-    ...["path.json.v1", "scan.f32.v1", "voxels.zlib.v1", "stats.json.v1"].map(
+    ...["path.json.v1", "scan.f32.v1", "voxels.zlib.v1", "stats.json.v1", "gps.json.v1"].map(
       (encoding) => [as(encoding)[0], undefined] as const,
     ),
   ]);

@@ -102,10 +102,12 @@ export class Relay {
     return reply as Answer & Reply;
   }
 
-  /** Makes a subscription or a publisher that lasts until the signal aborts, and resolves with its id. */
+  /** Makes a subscription, a publisher or a service that lasts until the signal aborts, and resolves with its id. */
   async open(
-    op: "subscribe" | "advertise",
-    order: Qos & { topic: string; type: string; depth: number; timed?: boolean },
+    op: "subscribe" | "advertise" | "serve",
+    order:
+      | (Qos & { topic: string; type: string; depth: number; timed?: boolean })
+      | { service: string; type: string },
     signal: AbortSignal,
     listener?: Listener,
   ): Promise<number> {

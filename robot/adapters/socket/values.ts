@@ -9,7 +9,8 @@ const MAX_JSON_LENGTH = 2 ** 20;
 const number = z.number();
 const origin = z.tuple([number, number, number]);
 const pose3d = z.tuple([number, number, number, number, number, number, number]);
-/** NaN and the infinities too. */
+/** These two take NaN and the infinities too. */
+const float = z.custom<number>((value) => typeof value === "number", "expected a number");
 const floats = z
   .custom<number[]>(
     (list) => Array.isArray(list) && list.every((item) => typeof item === "number"),
@@ -27,6 +28,15 @@ const SHAPES: Record<keyof Sent, z.ZodType> = {
     z: number.optional(),
     ts: number.optional(),
   }),
+  "gps.json.v1": z
+    .object({
+      latitude: float,
+      longitude: float,
+      altitudeM: float.nullish(),
+      headingDeg: float.nullish(),
+      accuracyM: float.nullish(),
+    })
+    .nullable(),
   "path.json.v1": z.array(z.tuple([number, number])),
   "stats.json.v1": z.record(z.string(), z.unknown()),
   "chat.json.v1": z.object({ from: z.string(), text: z.string(), ts: number.optional() }),

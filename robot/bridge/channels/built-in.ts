@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { checkedFix } from "../../../protocol/encodings/gps.ts";
 import { toJsonText } from "../../../protocol/encodings/json.ts";
 import { encodeScan } from "../../../protocol/encodings/scan.ts";
 import type * as values from "../../../protocol/encodings/values.ts";
@@ -11,6 +12,8 @@ type Optional<T, Key extends keyof T> = Omit<T, Key> & Partial<Pick<T, Key>>;
 export interface Sent {
   "json.v1": unknown;
   "pose.json.v1": Optional<values.Pose, "z" | "ts">;
+  /** Null says that there is no fix. Repeat a fix at least every 10 s. */
+  "gps.json.v1": values.GpsFix | null;
   "path.json.v1": values.Path;
   "stats.json.v1": values.Stats;
   "chat.json.v1": Optional<values.ChatMessage, "ts">;
@@ -42,6 +45,7 @@ const json = (value: unknown): Uint8Array => Buffer.from(toJsonText(value));
 export const ENCODERS: { [Id in keyof Sent]: Pick<Encoder<Sent[Id]>, "encode"> } = {
   "json.v1": { encode: json },
   "pose.json.v1": { encode: ({ x, y, z = 0, yaw, ts = Date.now() / 1000 }) => json({ x, y, z, yaw, ts }) },
+  "gps.json.v1": { encode: (fix) => json(checkedFix(fix)) },
   "path.json.v1": { encode: json },
   "stats.json.v1": { encode: json },
   "chat.json.v1": { encode: ({ from, text, ts = Date.now() / 1000 }) => json({ from, text, ts }) },

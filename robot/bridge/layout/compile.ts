@@ -19,6 +19,7 @@ const TX = { direction: "tx", publish: "shared" } as const;
 const NEEDS = {
   costmap: { ...RX, encoding: "costmap.zlib.v1", delivery: "latest", resendOnSubscribe: true },
   pose: { ...RX, encoding: "pose.json.v1" },
+  fix: { ...RX, encoding: "gps.json.v1" },
   path: { ...RX, encoding: "path.json.v1", resendOnSubscribe: true },
   scan: { ...RX, encoding: "scan.f32.v1" },
   cloud: { ...RX, encoding: "voxels.zlib.v1", delivery: "latest" },

@@ -4,12 +4,13 @@ import type { Group, Layout } from "../../../protocol/layout.ts";
 /** The picture is large, over the log and its like; the maps, the controls and the rest stand beside it. Undefined when nothing is offered. */
 export function layoutFromStreams(streams: Streams): Layout | undefined {
   const { video, map, map3d, teleop, buttons, chat, stats, plot, channels, api } = defaultPanels(streams);
-  const { arm, log, diagnostics, explorer } = defaultPanels(streams);
+  const { arm, log, diagnostics, explorer, street_map } = defaultPanels(streams);
   const cameras = streams.media?.cameras ?? [];
   const hasData = streams.channels.some(({ name }) => !cameras.some((camera) => camera.name === name));
   const maps = group("tabs", [
     (map.costmap ?? map.pose ?? map.path ?? map.scan) && map,
     (map3d.cloud ?? map3d.model ?? map3d.tf ?? map3d.markers) && map3d,
+    street_map.fix && street_map,
   ]);
   const rest = group("tabs", [
     streams.drive && !streams.drive.noBase && teleop,

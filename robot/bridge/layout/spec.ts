@@ -18,6 +18,7 @@ export const PANEL_WORDS = [
   "video",
   "map",
   "map3d",
+  "street_map",
   "teleop",
   "arm",
   "buttons",
@@ -62,6 +63,7 @@ const panels = z.strictObject({
       markers: z.array(channel),
     })
     .partial(),
+  street_map: z.strictObject({ fix: channel }).partial(),
   teleop: nothing,
   arm: nothing,
   buttons: z.array(z.strictObject({ label: name, channel: name, value: z.json().optional() })),

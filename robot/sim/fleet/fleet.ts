@@ -2,6 +2,7 @@ import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { DriveOptions, Placement } from "../../index.ts";
 import { SIMULATED_DRIVE } from "../drive.ts";
+import { siteOf } from "../gps.ts";
 import type { World } from "../map/world.ts";
 import { repeat } from "../repeat.ts";
 import { loadWorld, type Simulation, type SimulatorConfig, simulate } from "../simulator.ts";
@@ -78,7 +79,7 @@ async function startMember(
   let output: DriveOptions["write"] | undefined;
   const simulation = await simulate(
     {
-      config,
+      config: { ...config, site: siteOf(index) },
       placement,
       signal: life.signal,
       drive: { ...SIMULATED_DRIVE, write: (twist, cause) => void output?.(twist, cause) },

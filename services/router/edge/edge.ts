@@ -19,6 +19,7 @@ import { serveWhip } from "../whip/whip.ts";
 import type { Edge } from "./edge-context.ts";
 import { serveFiles } from "./files.ts";
 import { forwardedMethods } from "./forward.ts";
+import { serveMapFile } from "./map-file.ts";
 import { SOURCE } from "./procedure.ts";
 import { PublicServer } from "./public-server.ts";
 import { serveReflection } from "./reflection.ts";
@@ -88,6 +89,7 @@ export function createEdge(
   if (context.livekitUrl) proxyRtc(edge, context.livekitUrl);
   if (context.livekitUrl) serveWhip(edge, context.livekitUrl);
   serveIncidentFiles(edge);
+  if (context.mapTiles.file) serveMapFile(edge, context.mapTiles.file);
   serveFiles(app, siteOptions.serveDir);
   return app;
 }

@@ -1,10 +1,16 @@
 import { createContext, use, useCallback, useEffect, useState, useSyncExternalStore } from "react";
-import type { ReadonlyValue, Robot } from "../../sdk/index.ts";
+import type { Hub, ReadonlyValue, Robot } from "../../sdk/index.ts";
 
 export const RobotContext = createContext<Robot | undefined>(undefined);
 
 export function useRobot(): Robot {
   return use(RobotContext) as Robot;
+}
+
+export const HubContext = createContext<Hub | undefined>(undefined);
+
+export function useHub(): Hub {
+  return use(HubContext) as Hub;
 }
 
 export function useValue<T>(value: ReadonlyValue<T>): T {

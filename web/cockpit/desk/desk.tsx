@@ -1,17 +1,21 @@
 import "./desk.css";
-import { type ReactNode, useEffect, useRef, useState } from "react";
+import { lazy, type ReactNode, Suspense, useEffect, useRef, useState } from "react";
 import { type FleetList, type Hub, Role } from "../../sdk/index.ts";
 import { Admin } from "../admin/admin.tsx";
 import { StopButton } from "../bar/stop-button.tsx";
 import { sentence } from "../common/format.ts";
+import { Guard } from "../common/guard.tsx";
 import { Logo } from "../entry/card.tsx";
 import { FleetReportBanner } from "../entry/fleet-report-banner.tsx";
 import { robotLink } from "../entry/session.ts";
 import { SignOut } from "../entry/sign-out.tsx";
+import { DeskAlert } from "../help/alerts.tsx";
+import { HelpList } from "../help/help-list.tsx";
+import { useHelpQueue, useHelpReasons } from "../help/queue.ts";
 import { RobotList } from "./robot-list.tsx";
 
 const CONNECTING: FleetList = { state: "connecting", robots: new Map(), incomplete: false };
-const NO_HELP: ReadonlyMap<string, string> = new Map();
+const FleetMap = lazy(() => import("../street-map/fleet-map.tsx"));
 
 interface DeskProps {
   hub: Hub;
@@ -24,6 +28,8 @@ interface DeskProps {
 
 interface Tab {
   name: string;
+  /** Shown after the name, unless it is zero. */
+  count?: number;
   content: ReactNode;
 }
 
@@ -31,6 +37,8 @@ interface Tab {
 export function Desk({ hub, skipIfOne, firstTab = "Robots", onSignedOut }: DeskProps) {
   const { fleet } = hub;
   const list = useFleetList(hub);
+  const helpReasons = useHelpReasons(hub);
+  const helpCount = useHelpQueue(hub).requests.length;
   const [tabName, setTabName] = useState(firstTab);
 
   useEffect(() => {
@@ -48,7 +56,18 @@ export function Desk({ hub, skipIfOne, firstTab = "Robots", onSignedOut }: DeskP
 
   const tabs: Tab[] = [
     // The first one is shown at the start.
-    { name: "Robots", content: <RobotList hub={hub} list={list} helpReasons={NO_HELP} /> },
+    { name: "Robots", content: <RobotList hub={hub} list={list} helpReasons={helpReasons} /> },
+    { name: "Help", count: helpCount, content: <HelpList hub={hub} /> },
+    {
+      name: "Map",
+      content: (
+        <Guard what="map">
+          <Suspense>
+            <FleetMap hub={hub} list={list} helpReasons={helpReasons} />
+          </Suspense>
+        </Guard>
+      ),
+    },
     ...(hub.session.role === Role.ADMIN ? [{ name: "People", content: <Admin hub={hub} /> }] : []),
   ];
   const shown = tabs.find(({ name }) => name === tabName) ?? tabs[0];
@@ -67,7 +86,7 @@ export function Desk({ hub, skipIfOne, firstTab = "Robots", onSignedOut }: DeskP
       </header>
       {tabs.length > 1 && (
         <nav className="desk-tabs" aria-label="Sections">
-          {tabs.map(({ name }) => (
+          {tabs.map(({ name, count }) => (
             <button
               key={name}
               type="button"
@@ -75,13 +94,14 @@ export function Desk({ hub, skipIfOne, firstTab = "Robots", onSignedOut }: DeskP
               aria-pressed={name === shown?.name}
               onClick={() => setTabName(name)}
             >
-              {name}
+              {count ? `${name} (${count})` : name}
             </button>
           ))}
         </nav>
       )}
       <main className="desk">{shown?.content}</main>
       {/* What comes and goes lies below the list, where it moves no row. */}
+      <DeskAlert hub={hub} hidden={shown?.name === "Help"} />
       <FleetReportBanner hub={hub} />
       <footer className="desk-footer row">
         <span className="aside">Signed in as {hub.session.name}</span>

@@ -4,6 +4,7 @@ import { StopButton } from "../bar/stop-button.tsx";
 import { Cockpit } from "../cockpit.tsx";
 import { explain, sentence } from "../common/format.ts";
 import { needsThisPage } from "../common/unsent-stop.ts";
+import { ClaimedRequest } from "../help/claimed.tsx";
 import { Card } from "./card.tsx";
 import { FleetReportBanner } from "./fleet-report-banner.tsx";
 import { ALL_ROBOTS, robotLink } from "./session.ts";
@@ -87,6 +88,7 @@ export function Visit({ hub, id, onSignedOut }: VisitProps) {
         </StopButton>
       )}
       <FleetReportBanner hub={hub} />
+      <ClaimedRequest hub={hub} robot={id} />
       <div className="row">
         {onlyRobot && onlyRobot !== id && (
           <a className="button" href={robotLink(onlyRobot)}>

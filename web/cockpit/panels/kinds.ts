@@ -2,6 +2,7 @@ import { type ComponentType, lazy } from "react";
 import { defaultPanels, type Layout, type Panel, permissionsOf, type Robot } from "../../sdk/index.ts";
 import { Console } from "../drawer/console.tsx";
 import { isGroup } from "../layout/tree.ts";
+import { recordTrack } from "../street-map/history.ts";
 import { recordChat } from "./chat/history.ts";
 import { recordSeries } from "./plot/history.ts";
 import { Teleop } from "./teleop/teleop.tsx";
@@ -59,6 +60,13 @@ export const PANEL_KINDS: { [Type in Panel["type"]]: PanelKind<Panel & { type: T
       return onlyIf(map3d.cloud ?? map3d.model ?? map3d.tf ?? map3d.markers ?? map3d.scan, map3d);
     },
     channels: ({ pose, cloud, tf, model }) => ({ steady: [pose], occasional: [cloud, tf, model] }),
+  },
+  street_map: {
+    title: "Streets",
+    Component: lazy(() => import("../street-map/panel.tsx")),
+    offer: (robot) => onlyIf(defaults(robot).street_map.fix, defaults(robot).street_map),
+    channels: ({ fix }) => ({ occasional: [fix] }),
+    record: (robot, { fix }) => (fix ? recordTrack(robot, fix) : undefined),
   },
   buttons: {
     title: "Actions",

@@ -1,5 +1,6 @@
 export { PublishError, type PublishReason } from "../../../protocol/channels/publish.ts";
 export { type Decode, registerDecoder } from "../../../protocol/encodings/decode.ts";
+export { FIX_LIFETIME_MS } from "../../../protocol/encodings/gps.ts";
 export { toJsonText } from "../../../protocol/encodings/json.ts";
 export { isUnderWay, progressChannel } from "../../../protocol/encodings/progress.ts";
 export type { Marker, ModelMeshes } from "../../../protocol/encodings/scene.ts";

@@ -14,10 +14,12 @@ from definitions import class_of, definition_of
 
 # isort: split
 import rclpy
+from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.duration import Duration
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.serialization import deserialize_message, serialize_message
 from rclpy.subscription import Subscription
+from rclpy.task import Future
 
 GRAPH_PERIOD_S = 0.5
 ENDPOINTS_PERIOD_S = 3
@@ -60,6 +62,7 @@ class Relay:
         self._closers: dict[int, Callable[[], object]] = {}
         self._publishers: dict[int, Any] = {}
         self._clients: dict[tuple[str, str], Any] = {}
+        self._unanswered: dict[str, list[Any]] = {}
 
     def run(self) -> None:
         self._node.create_timer(self.graph_period_s, self._report)
@@ -178,8 +181,29 @@ class Relay:
         future.add_done_callback(answer)
         self._closers[order["id"]] = lambda: client.remove_pending_request(future)
 
+    def do_serve(self, order: Header, _payload: bytes) -> Header:
+        """Each request goes to the bridge, which answers them in order with `respond`."""
+        service_class = class_of(order["type"])
+        unanswered = self._unanswered[order["service"]] = []
+
+        async def forward(request: Any, _response: Any) -> Any:
+            answer = Future(executor=rclpy.get_global_executor())
+            unanswered.append(answer)
+            self._pipe.send({"kind": "message", "id": order["id"]}, serialize_message(request))
+            return deserialize_message(await answer, service_class.Response)
+
+        # In the node's own group, a request that waits would block the order that answers it.
+        group = ReentrantCallbackGroup()
+        service = self._node.create_service(service_class, order["service"], forward, callback_group=group)
+        self._closers[order["id"]] = lambda: self._node.destroy_service(service)
+        return {}
+
+    def do_respond(self, order: Header, payload: bytes) -> Header:
+        self._unanswered[order["service"]].pop(0).set_result(payload)
+        return {}
+
     def do_close(self, order: Header, _payload: bytes) -> Header:
-        """Ends a subscription, a publisher or the wait for a call's answer."""
+        """Ends a subscription, a publisher, a service or the wait for a call's answer."""
         self._closers.pop(order["target"], lambda: None)()
         return {}
 
