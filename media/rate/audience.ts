@@ -87,6 +87,12 @@ export class Audience {
     if (nowMs - Math.max(...viewer.levelMs.values()) >= LAGGING_FOR_MS) this.markSlow(watch.viewer, nowMs);
   }
 
+  /** For a viewer whose reports go elsewhere, so that it is not forgotten to be slow. */
+  keep(id: string, nowMs: number): void {
+    const viewer = this.#viewers.get(id);
+    if (viewer) viewer.heardMs = nowMs;
+  }
+
   markSlow(id: string, nowMs: number): void {
     const viewer = this.#viewers.get(id);
     if (!viewer || nowMs < viewer.slowUntilMs) return;

@@ -1,5 +1,6 @@
 import { expect, test } from "@jest/globals";
 import { START_CODE } from "../video/h264.ts";
+import { Assembler } from "./assembler.ts";
 import { payloadsOf, writePacket } from "./packets.ts";
 
 const nal = (header, bytes) =>
@@ -39,4 +40,30 @@ test("sequence number, time and counter wrap in the header", () => {
   expect(writePacket(packet, 7, 2 ** 16 + 8).toString("hex")).toBe(
     "90e6 0005 00000006 00000007 bede0001 31000800 41".replaceAll(" ", ""),
   );
+});
+
+/** Three units of three packets each, across a wrap of the sequence numbers. */
+function received(order) {
+  const units = [0x65, 0x41, 0x01].map((header) => unitOf(nal(header, 3000)));
+  const packets = units.flatMap((unit, ticks) =>
+    payloadsOf(unit).map((parts, at) =>
+      writePacket({ sequence: 65_532 + 3 * ticks + at, ticks, last: at === 2, parts }, 7, 0),
+    ),
+  );
+  const seen = [];
+  const assembler = new Assembler({
+    onUnit: (unit, ticks) => seen.push(unit.equals(units[ticks]) ? ticks : "damaged"),
+    onLoss: () => seen.push("loss"),
+  });
+  for (const [index, nowMs = 0] of order.map((each) => [each].flat()))
+    assembler.receive(packets[index], nowMs);
+  return seen;
+}
+
+test("late and doubled packets give whole units, in order", () => {
+  expect(received([0, 2, 3, 3, 4, 5, 0, [1, 300], 6, 7, 8, 1])).toEqual([0, 1, 2]);
+});
+
+test("a packet that never comes is told of, and no part of a unit is given", () => {
+  expect(received([0, 2, 3, [4, 500], 5, 6, 7, 8])).toEqual(["loss", 2]);
 });

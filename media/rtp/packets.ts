@@ -10,7 +10,7 @@ export const COUNTER_EXTENSION = {
 /** With its headers, a packet fits a tunnel's 1280 bytes. */
 const MAX_PAYLOAD_BYTES = 1150;
 const HEADER_BYTES = 20;
-const FRAGMENT = 28;
+export const FRAGMENT = 28;
 
 export interface Packet {
   sequence: number;

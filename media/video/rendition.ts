@@ -9,7 +9,7 @@ import { type Size, sizeWithin } from "./images.ts";
 import type { Caps } from "./picture.ts";
 import { Stamps } from "./stamps.ts";
 
-const SMALL = { maxSide: 400, maxHz: 15, maxBitrate: 200_000 };
+export const SMALL = { maxSide: 400, maxHz: 15, maxBitrate: 200_000 };
 /** JPEG takes about this many times the bits of H.264. A narrow link gets fewer frames before it gets smaller ones. */
 const JPEG = { bits: 16, smallBits: 2, hz: 12 };
 /** A slower camera's frames get no more bits than at this rate, so that none takes long to send. */

@@ -88,6 +88,11 @@ export class Renditions {
     });
   }
 
+  /** The verdict on the last of some timestamps that were received on the main track. */
+  checkMain(received: number[]): ReturnType<Stamps["check"]> {
+    return this.#stamps.main.check(received.slice(-REPORTED_ARRIVALS));
+  }
+
   /** Applies one hub's budget to the renditions of all its cameras, and returns the shares. */
   static share(cameras: Renditions[], budget: Budget, nowMs: number): Shares {
     const all = cameras.flatMap((camera) =>

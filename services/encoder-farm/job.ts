@@ -1,4 +1,5 @@
 import type { MessageInitShape } from "@bufbuild/protobuf";
+import { Code, ConnectError } from "@connectrpc/connect";
 import type { RoomEntry } from "../../media/sfu/room.ts";
 import { keepTrack } from "../../media/sfu/track.ts";
 import { inputOf } from "../../media/source/ffmpeg-input.ts";
@@ -6,6 +7,7 @@ import { ffmpegSource } from "../../media/source/ffmpeg-source.ts";
 import { relayTo } from "../../media/source/rtsp-relay.ts";
 import { type Caps, type Picture, withDefaults } from "../../media/video/picture.ts";
 import { Pipeline } from "../../media/video/pipeline.ts";
+import { SMALL } from "../../media/video/rendition.ts";
 import { Renditions } from "../../media/video/renditions.ts";
 import type {
   EncodeJob,
@@ -22,6 +24,7 @@ import { monotonicMs } from "../../util/clock.ts";
 import { ClockOffset } from "../../util/clock-offset.ts";
 import type { Caller } from "../shared/caller.ts";
 import type { ServiceContext } from "../shared/service.ts";
+import { MainTrack } from "./main-track.ts";
 
 const RETRY_MS = 500;
 /** What a robot may ask of a worker. */
@@ -29,7 +32,7 @@ const MOST = { maxHz: 60, maxSide: 4096, maxBitrate: 20_000_000 };
 
 export type JobReport = MessageInitShape<typeof EncodeResponseSchema>;
 
-/** One camera's tracks, made on this worker from the robot's JPEG frames or from an RTSP address. */
+/** One camera's tracks, made on this worker from the robot's JPEG frames, an RTSP address or the robot's main track. */
 export class Job {
   readonly #context: ServiceContext;
   readonly #caller: Caller;
@@ -41,41 +44,54 @@ export class Job {
   readonly #pipeline: Pipeline;
   readonly #renditions: Renditions;
   readonly #robotNow = (): number => monotonicMs() + this.#clock.lowerBoundMs;
+  readonly #mainTrack: MainTrack | undefined;
   #problem = "";
 
-  constructor(context: ServiceContext, caller: Caller, job: EncodeJob, signal: AbortSignal) {
+  constructor(
+    context: ServiceContext,
+    caller: Caller,
+    job: EncodeJob,
+    signal: AbortSignal,
+    report: () => void,
+  ) {
     this.#context = context;
     this.#caller = caller;
     this.#camera = job.camera;
     this.#signal = signal;
     const capped = (value: number, most: number): number | undefined =>
       value > 0 ? Math.min(value, most) : undefined;
+    const maxSide = job.fromTrack ? SMALL.maxSide : MOST.maxSide;
     this.#caps = withDefaults({
       maxHz: capped(job.maxHz, MOST.maxHz),
-      maxWidth: capped(job.maxWidth, MOST.maxSide),
-      maxHeight: capped(job.maxHeight, MOST.maxSide),
+      maxWidth: capped(job.maxWidth, maxSide),
+      maxHeight: capped(job.maxHeight, maxSide),
       maxBitrate: capped(job.maxBitrate, MOST.maxBitrate),
     });
     const onOutcome = (error: unknown): void => {
       this.#problem = error ? reasonOf(error) : "";
     };
-    this.#pipeline = new Pipeline(this.#caps, this.#robotNow, signal, onOutcome);
+    const onKeyframeRequest = job.fromTrack ? () => this.#mainTrack?.requestKeyframe() : undefined;
+    this.#pipeline = new Pipeline({ ...this.#caps, onKeyframeRequest }, this.#robotNow, signal, onOutcome);
+    this.#mainTrack = job.fromTrack ? new MainTrack(this.#pipeline, report) : undefined;
     this.#renditions = new Renditions(this.#pipeline, this.#caps, this.#robotNow);
   }
 
-  get problem(): string {
-    return this.#pipeline.noH264.get() || this.#problem;
+  get report(): JobReport {
+    const { received, flows } = this.#mainTrack ?? {};
+    return { problem: this.#anyProblem(), received, ready: flows };
   }
 
   /** Returns the answer to a page's report, if there is one. */
-  hear({ robotMs, main, small, report, viewer, driver }: EncodeRequest): JobReport | undefined {
+  hear({ robotMs, main, small, report, viewer, drives, stamp }: EncodeRequest): JobReport | undefined {
     this.#clock.observe(robotMs, monotonicMs());
     this.#watched.main.set(main);
     this.#watched.small.set(small);
+    if (stamp) this.#mainTrack?.confirm(stamp);
     if (!report) return undefined;
-    this.#renditions.audience.driver = driver || undefined;
+    const { audience } = this.#renditions;
+    if (drives || audience.driver === viewer) audience.driver = drives ? viewer : undefined;
     const status = this.#renditions.hear(viewer, false, report);
-    return status && { problem: this.problem, viewer, status };
+    return status && { problem: this.#anyProblem(), viewer, status };
   }
 
   /** Resolves once the signal has aborted and the tracks are gone. */
@@ -94,6 +110,7 @@ export class Job {
         signal,
       );
     });
+    if (this.#mainTrack) await this.#follow(this.#mainTrack, livekitUrl);
     await retry({ signal, delayMs: RETRY_MS }, async () => {
       const attempt = within(signal);
       await (pull ? this.#pull(pull, attempt) : this.#subscribe(attempt.signal)).catch((error: unknown) => {
@@ -103,6 +120,23 @@ export class Job {
       this.#pipeline.interrupt();
     });
     await Promise.all(tracks);
+  }
+
+  #anyProblem(): string {
+    return this.#pipeline.noH264.get() || this.#problem;
+  }
+
+  /** It does not try again, and neither does another worker: the robot makes the small track meanwhile. */
+  async #follow(track: MainTrack, url: string): Promise<void> {
+    const room = {
+      url,
+      secret: this.#context.secrets.livekit,
+      robot: this.#caller.robot,
+      camera: this.#camera,
+    };
+    await track.run(room, this.#signal).catch((error: unknown) => {
+      throw new ConnectError(reasonOf(error), Code.FailedPrecondition);
+    });
   }
 
   readonly #push = (picture: Picture, captureMs: number): void => this.#pipeline.push(picture, captureMs);

@@ -51,14 +51,17 @@ export class Worker {
     if (!livekitUrl) throw new ConnectError("this hub runs without WebRTC", Code.FailedPrecondition);
     if (!asked?.camera) throw new ConnectError("the first message names a camera", Code.InvalidArgument);
     const pull = asked.pull ? this.#pullList.check(asked.pull) : undefined;
-    if (!hasSlotFor(caller.robot, this.#jobs, this.#capacity))
+    // A robot can make its own small rendition, so half of the slots are kept for cameras that have no other way.
+    const spare = !asked.fromTrack || this.#jobs.length < Math.floor(this.#capacity / 2);
+    if (!spare || !hasSlotFor(caller.robot, this.#jobs, this.#capacity))
       throw new ConnectError("this worker is full", Code.ResourceExhausted);
     onAbort(
       stream.signal,
       onAbort(signal, () => stream.close(signal.reason)),
     );
 
-    const job = new Job(this.#context, caller, asked, stream.signal);
+    const report = (): void => stream.send(job.report);
+    const job: Job = new Job(this.#context, caller, asked, stream.signal, report);
     job.hear(request);
     const facts = { robot: caller.robot, camera: asked.camera };
     log.info(facts, "encoding a camera");
@@ -70,7 +73,6 @@ export class Worker {
       this.#declareLoad();
     });
     job.run(livekitUrl, pull).catch(stream.close);
-    const report = (): void => stream.send({ problem: job.problem });
     report();
     every(REPORT_MS, stream.signal, report);
     return job;

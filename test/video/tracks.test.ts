@@ -1,4 +1,5 @@
-import { beforeAll, expect, test } from "@jest/globals";
+import { beforeAll, expect, jest, test } from "@jest/globals";
+import { Rendition } from "../../media/video/rendition.ts";
 import { monotonicMs } from "../../robot/index.ts";
 import { startBrowser } from "../support/browser.ts";
 import { defer } from "../support/cleanup.ts";
@@ -23,7 +24,11 @@ beforeAll(async () => {
     runs++;
     sending(() => next())(camera, life);
   };
-  const cameras = { front: { source }, rear: { source: sending(() => flag()), maxWidth: 80 } };
+  const cameras = {
+    front: { source },
+    rear: { source: sending(() => flag()), maxWidth: 80 },
+    farmed: { source: sending(() => next()), maxHz: 10 },
+  };
   [rig, browser] = await Promise.all([
     startRig({ cameras, drive() {} }, { rtc: true, host: "0.0.0.0" }),
     startBrowser(),
@@ -196,6 +201,37 @@ test("a thumbnail gets the small rendition beside the main one, and never permit
   expect(await page.shown()).toBeUndefined();
   await (await page.show()).reaches({ ...LIVE, small: false, width: 800 });
   await thumbnail.reaches({ ...LIVE, width: 400 });
+});
+
+test("the farm makes the small track while the main one flows, with its times, and the robot does when it stops", async () => {
+  const [times, picture] = [new Set(), flag({ width: 800, height: 600 })];
+  next = () => {
+    const captureMs = Math.floor(monotonicMs());
+    times.add(captureMs);
+    return [picture, captureMs];
+  };
+  const sent = jest.spyOn(Rendition.prototype, "send");
+  defer(() => sent.mockRestore());
+  const smallSenders = () =>
+    new Set(
+      sent.mock.contexts.filter(({ caps, jpeg }) => caps.maxHz === 10 && caps.maxWidth === 400 && !jpeg),
+    );
+
+  const thumbnail = await page.show("farmed", { thumbnail: true });
+  await thumbnail.reaches({ ...LIVE, small: true });
+  const [robots] = smallSenders();
+  const main = await page.show("farmed");
+  await eventually(() => expect([smallSenders().size, robots.carriers.size]).toEqual([2, 0]));
+  const farms = [...smallSenders()].at(-1);
+  await eventually(() => expect(farms.lead).toBeDefined());
+  await thumbnail.reaches({ ...LIVE, small: true, width: 400 });
+  await thumbnail.showsFlag();
+  for (const [{ captureMs }] of sent.mock.calls.filter((_, at) => sent.mock.contexts[at] === farms))
+    expect(times).toContain(captureMs);
+
+  await main.detach();
+  await eventually(() => expect([smallSenders().size, farms.carriers.size]).toEqual([3, 0]));
+  await thumbnail.reaches({ ...LIVE, small: true, width: 400 });
 });
 
 test("viewers are told why a picture cannot be used, until a good one comes", async () => {

@@ -3,8 +3,8 @@ import type { ReadonlyValue } from "./value.ts";
 
 export interface RetryOptions {
   signal: AbortSignal;
-  /** The wait between two attempts. A function is asked each time, after `onEnd`. */
-  delayMs: number | (() => number);
+  /** The wait between two attempts. A function is asked each time, after `onEnd` and with the same error. */
+  delayMs: number | ((error: unknown) => number);
   /** Gets what each attempt failed with, or undefined if it resolved. Throw from it to give up. */
   onEnd?(error: unknown): void;
   /** A change of this value cuts a wait short. */
@@ -31,7 +31,7 @@ export async function retry(
         wait.signal,
         wakeOn.subscribe(() => wait.abort()),
       );
-    await pause(typeof delayMs === "number" ? delayMs : delayMs(), wait.signal);
+    await pause(typeof delayMs === "number" ? delayMs : delayMs(failure), wait.signal);
     wait.abort();
   }
 }

@@ -10,8 +10,9 @@ import {
 import { viewerIdentity } from "../../../protocol/sfu/identity.ts";
 import { VIDEO_TOPIC } from "../../../protocol/video/reports.ts";
 import { every, onAbort } from "../../../util/async/lifetime.ts";
-import { follow, type ReadonlyValue } from "../../../util/async/value.ts";
+import { follow, type ReadonlyValue, Value } from "../../../util/async/value.ts";
 import { derived, whileTrue } from "../../../util/async/while.ts";
+import { whileDefined } from "../../../util/async/while-defined.ts";
 import type { BridgeContext } from "../context.ts";
 import type { HubRoom } from "../sfu/room.ts";
 import type { RunningCamera } from "./camera.ts";
@@ -29,7 +30,7 @@ export class HubVideo {
   readonly #signal: AbortSignal;
   readonly #cameras = new Map<string, Renditions>();
   readonly #farmJobs = new Map<string, FarmJob>();
-  readonly #tracks: Promise<void>[] = [];
+  readonly #tracks = new Set<Promise<void>>();
   readonly #driver: ReadonlyValue<string | undefined>;
   #unsentStatuses = 0;
 
@@ -85,26 +86,29 @@ export class HubVideo {
     const watched = (list: "cameras" | "smallCameras") =>
       derived([hub.demand, rtc], signal, () => rtc.get() && hub.demand.get()[list].includes(name));
     const tracks = { main: watched("cameras"), small: watched("smallCameras") };
-    if (settings.farm) {
-      const answer = (viewer: string, status: VideoStatus): void => this.#answer(viewer, status);
-      this.#farmJobs.set(
-        name,
-        new FarmJob(running, hub, { ...tracks, now: this.#context.now, answer }, signal),
-      );
-    } else if (!settings.whip) {
-      for (const small of [false, true]) {
-        const options = { camera: name, small, watched: small ? tracks.small : tracks.main, renditions };
-        this.#tracks.push(keepTrack({ ...options, entry: this.#room.entry(name, small) }, signal));
-      }
-    }
+    if (settings.whip) return;
+    // The farm cannot decrypt, and on the robot's own hub it would only add a decoder.
+    const usesFarm = settings.farm || !(hub.own || this.#context.mediaKey);
+    const parts = { ...tracks, renditions, now: this.#context.now, answer: this.#answer.bind(this) };
+    const job = usesFarm ? new FarmJob(running, hub, parts, signal) : undefined;
+    if (job) this.#farmJobs.set(name, job);
+    if (settings.farm) return;
+
+    const keep = (small: boolean, life: AbortSignal): void => {
+      const options = { camera: name, small, watched: small ? tracks.small : tracks.main, renditions };
+      const track = keepTrack({ ...options, entry: this.#room.entry(name, small) }, life);
+      this.#tracks.add(track);
+      void track.then(() => this.#tracks.delete(track));
+    };
+    keep(false, signal);
+    whileDefined(job?.tookOver ?? new Value(false), signal, (tookOver, life) => tookOver || keep(true, life));
   }
 
   #hear(data: Uint8Array, viewer: string): void {
     if (!this.#room.hub.sessionOf(viewer)) return;
     const report = fromBinary(ViewerReportSchema, data);
     const name = report.rendition?.camera ?? "";
-    const job = this.#farmJobs.get(name);
-    if (job) return job.forward({ viewer, report, driver: this.#driver.get() });
+    if (this.#farmJobs.get(name)?.forward(viewer, report)) return;
     const status = this.#cameras.get(name)?.hear(viewer, false, report);
     if (status) this.#answer(viewer, status);
   }
