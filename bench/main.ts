@@ -13,8 +13,19 @@ import { viewers } from "./video/crowd.ts";
 import { FOOTAGE, prepareFootage } from "./video/footage.ts";
 import { DEFAULT_TRACES, scenariosWith } from "./video/scenarios.ts";
 import { video } from "./video/video.ts";
+import { firstPicture, passthrough } from "./video/watching.ts";
 
-const PARTS = { controls, viewers, channels, scale, start, idle, inspect };
+const PARTS = {
+  controls,
+  "first-picture": firstPicture,
+  passthrough,
+  viewers,
+  channels,
+  scale,
+  start,
+  idle,
+  inspect,
+};
 
 function wholeNumber(text: string): number {
   if (!/^\d+$/.test(text)) throw new InvalidArgumentError("It takes a whole number.");

@@ -1,12 +1,11 @@
-/** On a LAN: from signing in to the first picture, and from the keyboard to the motors. */
+/** On a LAN: from the keyboard to the motors. */
 import { setTimeout as sleep } from "node:timers/promises";
 import { pagePid } from "../../test/support/browser.ts";
 import { eventually } from "../../test/support/eventually.ts";
 import { signal } from "../../test/support/process.ts";
 import { monotonicMs } from "../../util/clock.ts";
 import { compare, target } from "../report.ts";
-import { CONTENDERS, startWithBrowser } from "./contenders.ts";
-import { openScreen } from "./screen.ts";
+import { CONTENDERS, showPicture, startWithBrowser } from "./contenders.ts";
 import { buildStage } from "./stage.ts";
 
 const FREEZES = 4;
@@ -60,15 +59,11 @@ export async function controls(run): Promise<void> {
     const stage = await buildStage(stack, run.folder, { insecure: true });
     const { contender, browser } = await startWithBrowser(stage, column.start);
     const { page, connect, takeControl } = await contender.open(browser, "driver");
-    const screen = await openScreen(page);
-    await sleep(1000);
-    const connectMs = monotonicMs();
-    const [first] = await Promise.all([screen.firstPicture(), connect()]);
+    const { screen } = await showPicture({ page, connect });
     await sleep(2000);
     await takeControl?.();
     await sleep(2000);
     return {
-      firstPictureMs: [first.atMs - connectMs],
       ...(await keys(page, contender.motors, screen.offsetMs, 6 * run.seconds)),
       ...(column === reins && (await frozenPage(page, contender.motors))),
     };
@@ -77,10 +72,8 @@ export async function controls(run): Promise<void> {
     ["Key to motor, ms", "keyMs", [50, 95, 99]],
     ["Time to stop, key released, ms", "releaseMs", [50, 95]],
     ["Time to stop, page frozen, ms", "frozenMs", [50, 100]],
-    ["Sign-in to first picture, ms", "firstPictureMs"],
   ]);
   const gap = (rank: number) => at("reins", "keyMs", rank) - at("tuned", "keyMs", rank);
   target("Key to motor at p50, ms over LiveKit", gap(50), 2);
   target("Key to motor at p99, ms over LiveKit", gap(99), 5);
-  target("First picture, against LiveKit", at("reins", "firstPictureMs") / at("tuned", "firstPictureMs"), 1);
 }

@@ -27,7 +27,7 @@ async function addViewers({ key, count }) {
 }
 
 /** Runs in the page. */
-const framesDecoded = () =>
+export const framesDecoded = () =>
   [...document.querySelectorAll("video")].reduce(
     (total, video) => total + video.getVideoPlaybackQuality().totalVideoFrames,
     0,

@@ -142,7 +142,7 @@ function storedOptions(quality: StoredQuality, pixels: number): Options {
 function optionsFor(width: number, height: number): Options {
   const small = width * height <= SMALL_PIXELS;
   // Deblocking and arithmetic coding, which "ultrafast" leaves out, give 3 dB for a third more time.
-  const tools = small ? "aq-mode=0:psy=0:8x8dct=0:weightp=0" : "deblock=2,2:cabac=1";
+  const tools = small ? "aq-mode=0:psy=0:weightp=0:trellis=1" : "cabac=1:8x8dct=1:deadzone-inter=12";
   return {
     video_size: `${width}x${height}`,
     pixel_format: "yuv420p",
@@ -153,6 +153,6 @@ function optionsFor(width: number, height: number): Options {
     tune: "zerolatency",
     crf: QUALITY,
     "forced-idr": 1,
-    "x264-params": `keyint=infinite:scenecut=0:colormatrix=smpte170m:${tools}`,
+    "x264-params": `keyint=infinite:scenecut=0:colormatrix=smpte170m:deblock=2,2:${tools}`,
   };
 }

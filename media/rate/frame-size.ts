@@ -26,9 +26,10 @@ export class FrameSize {
 
   /** A still scene that leaves its bits unused keeps its size. */
   choose(full: Size, bits: number, maxBits: number, usesBits: boolean, nowMs: number): Size {
-    const needed = Math.min(BITS_PER_PIXEL * full.width * full.height, FULL_SIZE_SHARE * maxBits);
+    const needed = (scale: number): number =>
+      scale * Math.min(BITS_PER_PIXEL * full.width * full.height * scale, FULL_SIZE_SHARE * maxBits);
     const fitting = (given: number): number =>
-      SCALES.find((scale) => needed * scale ** 2 <= given) ?? Math.min(...SCALES);
+      SCALES.find((scale) => needed(scale) <= given) ?? Math.min(...SCALES);
     if (usesBits && fitting(bits * SHORTFALL) < this.#scale) this.#scale = fitting(bits);
     const scale = Math.min(fitting(bits), this.#rising?.scale ?? 1);
     this.#rising = scale > this.#scale ? { sinceMs: this.#rising?.sinceMs ?? nowMs, scale } : undefined;

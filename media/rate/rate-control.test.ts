@@ -28,6 +28,8 @@ test.each([
   ["a long way", { delayMs: 150 }, 230],
   ["a link whose frames are often late", { jitterMs: 60 }, 150],
   ["a link that loses a quarter of the reports", { reportLoss: 0.25 }, 100],
+  ["a page that is short of processor time", { pausesMs: { page: 400 } }, 350],
+  ["a machine that is short of it for all", { pausesMs: { robot: 80, hub: 80, page: 80 } }, 220],
 ])("%s keeps the full picture, with no keyframe", (_title, options, mostAgeMs) => {
   const { ageMs, bitrate, width, keyframes } = run(WIDE, options);
   expect({ width, keyframes }).toEqual({ width: 1280, keyframes: 0 });
@@ -83,6 +85,30 @@ test("a page that reports but shows nothing gets a keyframe at a lower rate, and
     false,
   ]);
   expect(reporting.bitrate).toBe(1e6);
+});
+
+test.each([
+  ["in time, to a busy decoder", 1020, 2e6],
+  ["late", 1900, 1e6],
+])("after a stall whose frames came %s, the rate is as the link allows", (_title, arrivalMs, bitrate) => {
+  const control = new RateControl(2e6);
+  control.sent(0, 50_000, 900);
+  control.hear([{ timestamp: 0, arrivalMs: 920 }], 950);
+  control.sent(90, 50_000, 1000);
+  control.hear([], 1990);
+  expect(control.takeStall(2000)).toBe(true);
+  control.hear([{ timestamp: 90, arrivalMs }], 2010);
+  expect(control.bitrate / bitrate).toBeCloseTo(1, 1);
+});
+
+test("on a lossy link, frames go on while an earlier one waits for a lost packet", () => {
+  const control = new RateControl(2e6);
+  control.sent(0, 60_000, 0);
+  control.hear([{ timestamp: 0, arrivalMs: 20 }], 40);
+  control.frameBits(40, 30, Infinity);
+  for (const nowMs of [40, 70, 100, 130]) control.sent(90 * nowMs, 60_000, nowMs);
+  const bitsOf = (path) => control.frameBits(160, 20, Infinity, path);
+  expect([bitsOf({}), bitsOf({ lossy: true })]).toEqual([0, 100_000]);
 });
 
 test("reports of unknown frames and impossible times change nothing", () => {

@@ -10,6 +10,8 @@ const MAX_DEBT_MS = 500;
 
 /** How long frames may queue, beyond the round trip, before the next is skipped. */
 const QUEUE_MS = 45;
+/** On a lossy link they may wait this much longer for a packet, which the SFU asks for only while others come. */
+const REPAIR_MS = 150;
 /** When no report comes at all, it may be the way back that has stalled, so half of that time is added, up to this. */
 const MAX_SILENCE_ALLOWANCE_MS = 50;
 const REPORT_GAP_MS = 60;
@@ -22,7 +24,11 @@ const PROBE_MS = { least: 130, most: 1500 };
 const PAST_HUB = { everyMs: 190, forMs: 6000 };
 /** After this they get smaller too, down to what still shows the way, so that an outage leaves little to drain. */
 const SHRINK_AFTER_MS = 170;
-const MIN_PROBE_BITS = 6000;
+/**
+ * Reports that often pause come from a busy page or to a busy robot, and say nothing of the link. Frames then keep
+ * their size longer, by this many times the average pause in about this many reports.
+ */
+const PAUSES = { times: 10, reports: 40, mostMs: 500 };
 /** A receiver that reports but shows nothing for this long has lost a frame for good. */
 const STALL_MS = 400;
 
@@ -82,7 +88,9 @@ export class RateControl {
   #lastSentMs = 0;
   #lastRoomMs = 0;
   #paidUntilMs = 0;
-  #restartedMs = 0;
+  #pauseMs = 0;
+  /** The last stall, with what to go back to if its frames turn out to have come in time. */
+  #stall: { atMs: number; before?: Pick<RateControl, "bitrate" | "congestedMs"> } = { atMs: 0 };
 
   constructor(maxBitrate = MAX_BITRATE, bitrate = maxBitrate) {
     this.maxBitrate = maxBitrate;
@@ -95,11 +103,15 @@ export class RateControl {
   }
 
   /** The bits for a frame that would go now, of `hz` a second within `limit` bits. Zero means skip it. */
-  frameBits(nowMs: number, hz: number, limit: number, hubSilent = false): number {
+  frameBits(nowMs: number, hz: number, limit: number, { hubSilent = false, lossy = false } = {}): number {
     if (this.#paidUntilMs - nowMs > BURST_MS) return 0;
     const bits = Math.min(this.bitrate, limit) / hz;
     const silenceMs = Math.max(0, nowMs - this.#heardMs - REPORT_GAP_MS);
-    const allowedMs = this.#roundTripMs + QUEUE_MS + Math.min(silenceMs / 2, MAX_SILENCE_ALLOWANCE_MS);
+    const allowedMs =
+      this.#roundTripMs +
+      QUEUE_MS +
+      (lossy ? REPAIR_MS : 0) +
+      Math.min(silenceMs / 2, MAX_SILENCE_ALLOWANCE_MS);
     if (this.#sentBits - this.#arrivedBits < (this.bitrate * allowedMs) / 1000) {
       this.#lastRoomMs = nowMs;
       return Math.max(bits, MIN_FRAME_BITS);
@@ -107,15 +119,17 @@ export class RateControl {
     const fullMs = nowMs - this.#lastRoomMs;
     const mostMs = hubSilent || silenceMs === 0 || fullMs > PAST_HUB.forMs ? PROBE_MS.most : PAST_HUB.everyMs;
     if (nowMs - this.#lastSentMs < Math.min(Math.max(fullMs / 3, PROBE_MS.least), mostMs)) return 0;
-    return Math.max(bits * Math.min(SHRINK_AFTER_MS / fullMs, 1) ** 2, MIN_PROBE_BITS);
+    const unexplainedMs = fullMs - Math.min(PAUSES.times * this.#pauseMs, PAUSES.mostMs);
+    return Math.max(bits * (SHRINK_AFTER_MS / Math.max(unexplainedMs, SHRINK_AFTER_MS)) ** 2, MIN_FRAME_BITS);
   }
 
   /** True once for each stall that needs a keyframe. It halves the rate, since a link that drops has no queue to show. */
   takeStall(nowMs: number): boolean {
     const reporting = nowMs - this.#heardMs < STALL_MS / 2;
-    if (!reporting || this.overdueMs(nowMs) < STALL_MS || nowMs - this.#restartedMs < 2 * STALL_MS)
+    if (!reporting || this.overdueMs(nowMs) < STALL_MS || nowMs - this.#stall.atMs < 2 * STALL_MS)
       return false;
-    this.#restartedMs = this.congestedMs = nowMs;
+    this.#stall = { atMs: nowMs, before: { bitrate: this.bitrate, congestedMs: this.congestedMs } };
+    this.congestedMs = nowMs;
     this.#setBitrate(this.bitrate / 2);
     return true;
   }
@@ -132,6 +146,8 @@ export class RateControl {
 
   /** A frame that has arrived stands for all before it. A report of nothing new shows that the way back works. */
   hear(arrivals: Arrival[], nowMs: number): void {
+    const pauseMs = Math.min(Math.max(nowMs - this.#heardMs - 2 * REPORT_GAP_MS, 0), PAUSES.mostMs);
+    this.#pauseMs += (pauseMs - this.#pauseMs) / PAUSES.reports;
     this.#heardMs = nowMs;
     for (const { timestamp, arrivalMs } of arrivals) {
       const index = Number.isFinite(arrivalMs)
@@ -165,6 +181,8 @@ export class RateControl {
       bits: sent.totalBits - this.#arrivedBits,
     });
     this.#arrivedBits = sent.totalBits;
+    if (sent.sentMs < this.#stall.atMs && queueMs < CALM_MS) Object.assign(this, this.#stall.before);
+    this.#stall.before = undefined;
     if (!previous) return;
 
     const standingMs = Math.min(queueMs, previous.queueMs);

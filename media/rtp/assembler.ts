@@ -16,6 +16,8 @@ export interface AssemblerOptions {
 export class Assembler {
   readonly #options: AssemblerOptions;
   readonly #waiting = new Map<number, Buffer>();
+  /** That of the first packet. The SFU probes the link with packets of another. */
+  #ssrc: number | undefined;
   #next: number | undefined;
   #gapSinceMs: number | undefined;
   /** Undefined while the rest of a broken unit is passed over. */
@@ -26,6 +28,8 @@ export class Assembler {
   }
 
   receive(packet: Buffer, nowMs: number): void {
+    this.#ssrc ??= packet.readUInt32BE(8);
+    if (packet.readUInt32BE(8) !== this.#ssrc) return;
     const sequence = packet.readUInt16BE(2);
     this.#next ??= sequence;
     if ((sequence - this.#next) & 0x8000) return;

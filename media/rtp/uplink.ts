@@ -1,5 +1,6 @@
 import type { Arrival } from "../rate/rate-control.ts";
 import type { Report } from "./feedback.ts";
+import type { Packet } from "./packets.ts";
 
 const MAX_UNREPORTED = 8192;
 /** Loss is averaged over about this many packets. */
@@ -10,8 +11,10 @@ const MAX_COPIES = 3;
 
 /** What the SFU's transport-wide reports say of the way to it: when frames came, and how many packets did not. */
 export class Uplink {
-  /** For each packet, its frame's timestamp if it is that frame's last. */
-  readonly #unreported: (number | undefined)[] = [];
+  /** By counter. */
+  readonly #unreported: { packet: Packet; resent: boolean }[] = [];
+  /** How many copies of a packet are on their way. It is left out once one has come. */
+  readonly #underway = new WeakMap<Packet, number>();
   #counter = 0;
   #loss = 0;
 
@@ -26,21 +29,33 @@ export class Uplink {
   }
 
   /** Notes a packet that goes now, and returns its counter. */
-  sent(endsFrame: number | undefined): number {
-    if (this.#unreported.push(endsFrame) > MAX_UNREPORTED) this.#unreported.shift();
+  sent(packet: Packet, resent: boolean): number {
+    if (this.#unreported.push({ packet, resent }) > MAX_UNREPORTED) this.#unreported.shift();
+    if (!resent || this.#underway.has(packet))
+      this.#underway.set(packet, (this.#underway.get(packet) ?? 0) + 1);
     return this.#counter++;
   }
 
-  hear({ counter, arrivalsMs }: Report): Arrival[] {
+  /** `lost` are the packets of which no copy has come. The SFU asks for them too, but slowly when a request is lost. */
+  hear({ counter, arrivalsMs }: Report): { arrivals: Arrival[]; lost: Packet[] } {
     const start = ((counter - (this.#counter - this.#unreported.length)) << 16) >> 16;
-    return this.#unreported.splice(0, start + arrivalsMs.length).flatMap((timestamp, index) => {
+    const [arrivals, lost]: [Arrival[], Packet[]] = [[], []];
+    for (const [index, { packet, resent }] of this.#unreported
+      .splice(0, start + arrivalsMs.length)
+      .entries()) {
       // The report on these was itself lost.
-      if (index < start) return [];
+      if (index < start) continue;
       const arrivalMs = arrivalsMs[index - start];
       this.#loss += ((arrivalMs === undefined ? 1 : 0) - this.#loss) / LOSS_PACKETS;
-      return timestamp === undefined || arrivalMs === undefined
-        ? []
-        : [{ timestamp: timestamp >>> 0, arrivalMs }];
-    });
+      const copies = this.#underway.get(packet);
+      if (arrivalMs !== undefined) {
+        this.#underway.delete(packet);
+        if (packet.last && !resent) arrivals.push({ timestamp: packet.ticks >>> 0, arrivalMs });
+      } else if (copies !== undefined) {
+        this.#underway.set(packet, copies - 1);
+        if (copies === 1) lost.push(packet);
+      }
+    }
+    return { arrivals, lost };
   }
 }

@@ -27,7 +27,12 @@ export async function receiveTrack(
   const life = within(signal);
   const query = new URLSearchParams({ access_token: token, auto_subscribe: "0", protocol: String(PROTOCOL) });
   const socket = new WebSocket(`${url.replace(/^http/, "ws")}/rtc?${query}`);
-  const peer = new rtc.PeerConnection("receiver", { iceServers: [], enableIceTcp: true });
+  // The first offer has no track yet, and the library would then leave out SRTP for good.
+  const peer = new rtc.PeerConnection("receiver", {
+    iceServers: [],
+    enableIceTcp: true,
+    forceMediaTransport: true,
+  });
   const send = (message: ConstructorParameters<typeof SignalRequest>[0] & object): void => {
     if (socket.readyState === WebSocket.OPEN)
       socket.send(new Uint8Array(new SignalRequest(message).toBinary()));
@@ -42,24 +47,21 @@ export async function receiveTrack(
       }
     };
 
-  const opened: Pick<Track, "close">[] = [];
+  let received: Track | undefined;
   const close = (): void => {
-    for (const each of opened) each.close();
+    received?.close();
     peer.close();
   };
   // As in the sender, the library lets go of each object only after a listener for its end has run.
-  const keep = (each: Pick<Track, "close" | "onClosed">): void => {
-    opened.push(each);
-    each.onClosed(() => each.close());
-  };
   peer.onStateChange((state) => {
     if (state === "failed" || state === "closed")
       life.abort(new Error("the connection to LiveKit has ended"));
     if (state === "closed") close();
   });
-  peer.onDataChannel(keep);
   peer.onTrack((track) => {
-    keep(track);
+    if (life.signal.aborted || received) return track.close();
+    received = track;
+    track.onClosed(close);
     track.setMediaHandler(new rtc.RtcpReceivingSession());
     track.onMessage(guarded((packet) => onPacket(packet, () => track.requestKeyframe())));
   });

@@ -3,6 +3,7 @@ import { reasonOf } from "../../protocol/rpc/reason.ts";
 import { jittered } from "../../protocol/rpc/redial.ts";
 import { aborted, after, pause, unlessAborted, within } from "../../util/async/lifetime.ts";
 import { retry } from "../../util/async/retry.ts";
+import type { ReadonlyValue } from "../../util/async/value.ts";
 import { monotonicMs } from "../../util/clock.ts";
 import type { Log } from "../../util/log.ts";
 import { type Rtc, withRtc } from "./rtc.ts";
@@ -28,6 +29,8 @@ export interface RoomEntry {
   key?: string;
   /** Aborts when the connections that are open now are known to be dead. */
   connections?(): AbortSignal;
+  /** Changes when the hub is known to be back, which ends the wait for the next try. */
+  wakeOn?: ReadonlyValue<unknown>;
   /** Called for each frame while the SFU is silent. */
   onSilence?(): void;
 }
@@ -35,13 +38,13 @@ export interface RoomEntry {
 /** Runs an attempt again whenever it ends, until the signal aborts. A failure is logged once. */
 export async function keepTrying(
   what: string,
-  { log, connections }: Pick<RoomEntry, "log" | "connections">,
+  { log, connections, wakeOn }: Pick<RoomEntry, "log" | "connections" | "wakeOn">,
   signal: AbortSignal,
   attempt: (signal: AbortSignal, end: () => void) => Promise<void>,
 ): Promise<void> {
   let [logged, startMs] = ["", 0];
   const delayMs = (): number => (monotonicMs() - startMs > LASTED_MS ? 0 : jittered(REJOIN_MS));
-  await retry({ signal, delayMs }, async () => {
+  await retry({ signal, delayMs, wakeOn }, async () => {
     const life = within(signal, connections?.() ?? signal);
     startMs = monotonicMs();
     const reason = await attempt(life.signal, () => life.abort()).then(() => "", reasonOf);
@@ -58,12 +61,12 @@ export async function keepTrying(
  */
 export function keepRoom(
   what: string,
-  { url, ticket, log, key, connections }: RoomEntry,
+  { url, ticket, key, ...entry }: RoomEntry,
   signal: AbortSignal,
   stay: (room: Room, rtc: Rtc, signal: AbortSignal) => void | Promise<void>,
 ): Promise<void> {
   return withRtc((rtc) =>
-    keepTrying(what, { log, connections }, signal, async (connection, end) => {
+    keepTrying(what, entry, signal, async (connection, end) => {
       const room = new rtc.Room();
       const joining = room.connect(url.replace(/^http/, "ws"), await ticket(connection), {
         autoSubscribe: false,
@@ -96,5 +99,7 @@ export function keepRoom(
         await pause(LEAVE_MS, leaving.signal);
       }
     }),
-  ).catch((error: unknown) => log.error(`${what} cannot use WebRTC on this machine: ${reasonOf(error)}`));
+  ).catch((error: unknown) =>
+    entry.log.error(`${what} cannot use WebRTC on this machine: ${reasonOf(error)}`),
+  );
 }

@@ -21,6 +21,8 @@ const REPORTED_PACKETS = 30;
 const SUSPECT_MS = { busy: 350, quiet: 1200 };
 /** For resending. It divides the range of sequence numbers, and is a second of video at 18 Mbit/s. */
 const KEPT_PACKETS = 2048;
+/** What an outage has swallowed is not sent again unasked: a keyframe is smaller. */
+const MAX_REPAIR_AGE_MS = 300;
 /** A TURN server that does not answer must not hold up the direct ways. */
 const GATHER_MS = 1000;
 
@@ -71,16 +73,14 @@ export async function openWhip(
 
   const uplink = new Uplink();
   const kept: Packet[] = [];
-  let [sequence, answeredSequence] = [0, 0];
+  let [sequence, answeredSequence, newestTicks] = [0, 0, 0];
   let unansweredSinceMs: number | undefined;
   const transmit = (packets: Packet[], resent = false): void => {
     try {
       // Whole copies in turn, so that the first is not held up and a burst of loss takes only one of them.
       for (let copy = uplink.copies; copy > 0 && !signal.aborted; copy--) {
         for (const packet of packets)
-          track.sendMessageBinary(
-            writePacket(packet, ssrc, uplink.sent(packet.last && !resent ? packet.ticks : undefined)),
-          );
+          track.sendMessageBinary(writePacket(packet, ssrc, uplink.sent(packet, resent)));
       }
     } catch {
       options.onLost();
@@ -89,12 +89,14 @@ export async function openWhip(
   const hear = (rtcp: Buffer): void => {
     [unansweredSinceMs, answeredSequence] = [undefined, sequence];
     const { wantsKeyframe, missing, reports } = readFeedback(rtcp);
-    for (const report of reports) options.onArrivals(uplink.hear(report));
-    const lost = missing.flatMap((number) => {
+    const heard = reports.map((report) => uplink.hear(report));
+    for (const { arrivals } of heard) options.onArrivals(arrivals);
+    const asked = missing.flatMap((number) => {
       const packet = kept[number % KEPT_PACKETS];
       return packet && packet.sequence % 2 ** 16 === number ? [packet] : [];
     });
-    transmit(lost, true);
+    const wanted = ({ ticks }: Packet): boolean => newestTicks - ticks < MAX_REPAIR_AGE_MS * TICKS_PER_MS;
+    transmit([...asked, ...heard.flatMap(({ lost }) => lost).filter(wanted)], true);
     if (wantsKeyframe) options.onKeyframeRequest();
   };
   track.onMessage((rtcp) => {
@@ -112,6 +114,7 @@ export async function openWhip(
     unansweredSinceMs ??= monotonicMs();
     if (signal.aborted || monotonicMs() - unansweredSinceMs > SILENCE_MS) return options.onLost();
     if (isSilent()) entry.onSilence?.();
+    newestTicks = ticks;
     clock.timestamp = ticks % 2 ** 32;
     const packets = payloadsOf(unit).map((parts, index, all) => {
       const packet = { sequence, ticks, last: index === all.length - 1, parts };

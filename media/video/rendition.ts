@@ -132,8 +132,9 @@ export class Rendition implements Kind {
   /** The bits for a frame of a camera at this rate. Zero means skip it, before it costs any work. */
   frameBits(cameraHz: number, nowMs: number): number {
     if (this.#ready().length === 0) return 0;
-    const [hz, hubSilent] = [this.#hz(cameraHz), this.#ready().every(({ silent }) => silent)];
-    const bits = this.#lead?.control.frameBits(nowMs, hz, this.#most(), hubSilent) ?? this.#bitrate() / hz;
+    const hz = this.#hz(cameraHz);
+    const path = { hubSilent: this.#ready().every(({ silent }) => silent), lossy: this.#copies() > 1 };
+    const bits = this.#lead?.control.frameBits(nowMs, hz, this.#most(), path) ?? this.#bitrate() / hz;
     if (bits === 0 || !this.#hzLimit.admits(nowMs)) return 0;
     this.#allowedBits = bits;
     return bits;

@@ -2,6 +2,7 @@
 
 import { withDefaults } from "../../media/video/picture.ts";
 import { Rendition } from "../../media/video/rendition.ts";
+import { Leg } from "../../protocol/gen/reins/v1/camera_pb.ts";
 import { LEAD_REPORT_MS, REPORTED_ARRIVALS } from "../../protocol/video/reports.ts";
 
 const PACKET_BYTES = 1500;
@@ -27,7 +28,22 @@ function linkOf(trace) {
   };
 }
 
-/** Returns the picture on the screen ten times a second. `jitterMs` delays three frames in ten. */
+/** A process that gets the processor for half of the time, in turns of up to `mostMs`. Tells when it next runs. */
+function scheduleOf(mostMs, random) {
+  const pauses = [{ fromMs: 0, toMs: 0 }];
+  return (nowMs) => {
+    while (mostMs > 0 && pauses.at(-1).toMs < nowMs) {
+      const fromMs = pauses.at(-1).toMs + mostMs * random();
+      pauses.push({ fromMs, toMs: fromMs + mostMs * random() });
+    }
+    return Math.max(nowMs, pauses.findLast(({ fromMs }) => fromMs <= nowMs).toMs);
+  };
+}
+
+/**
+ * Returns the picture on the screen ten times a second. `jitterMs` delays three frames in ten, and `pausesMs` starves
+ * the robot, the hub or the page of processor time.
+ */
 export function simulateVideo({
   forward,
   back,
@@ -37,6 +53,7 @@ export function simulateVideo({
   reportLoss = 0,
   beforeHub = false,
   sceneBitrate = Infinity,
+  pausesMs = {},
 }) {
   let seed = 1;
   const random = () => {
@@ -44,14 +61,19 @@ export function simulateVideo({
     return seed / 2 ** 32;
   };
   const [sendFrame, sendReport] = [linkOf(forward), linkOf(back)];
+  const [robotRuns, hubRuns, pageRuns] = ["robot", "hub", "page"].map((name) =>
+    scheduleOf(pausesMs[name], random),
+  );
   const [frames, reports, samples] = [[], [], []];
   let [nowMs, captureMs, reportedMs, keyframes, width, arrivals, shown] = [0, 0, 0, 0, 0, [], undefined];
 
   const rendition = new Rendition({ small: false, jpeg: false }, withDefaults({}));
   const send = ({ data, ...frame }) => {
     const arrivalMs =
-      sendFrame(1.06 * data.length + 60, nowMs) + delayMs + (random() < 0.3 ? jitterMs * random() : 0);
-    const shownMs = Math.max(frames.at(-1)?.shownMs ?? 0, arrivalMs + 12 + 16 * random());
+      sendFrame(1.06 * data.length + 60, hubRuns(nowMs)) +
+      delayMs +
+      (random() < 0.3 ? jitterMs * random() : 0);
+    const shownMs = Math.max(frames.at(-1)?.shownMs ?? 0, pageRuns(arrivalMs + 12 + 16 * random()));
     frames.push({ ...frame, bits: 8 * data.length, arrivalMs, shownMs });
   };
   rendition.carriers.add({
@@ -75,18 +97,19 @@ export function simulateVideo({
     rendition.send({ ...size, data, key, captureMs: nowMs }, nowMs);
   };
   for (; nowMs < durationMs; nowMs += 2) {
-    if (nowMs >= captureMs) {
-      captureMs += FRAME_MS;
+    const running = robotRuns(nowMs) === nowMs;
+    if (running && nowMs >= captureMs) {
+      while (captureMs <= nowMs) captureMs += FRAME_MS;
       capture();
     }
     const before = shown;
     while (frames[0]?.shownMs <= nowMs) shown = frames.shift();
     if (shown !== before) arrivals = [...arrivals, shown].slice(-REPORTED_ARRIVALS);
-    if (shown !== before || nowMs - reportedMs >= LEAD_REPORT_MS) {
+    if (shown !== before || (nowMs - reportedMs >= LEAD_REPORT_MS && pageRuns(nowMs) === nowMs)) {
       reportedMs = nowMs;
-      if (random() >= reportLoss) reports.push({ atMs: sendReport(300, nowMs) + delayMs, arrivals });
+      if (random() >= reportLoss) reports.push({ atMs: hubRuns(sendReport(300, nowMs) + delayMs), arrivals });
     }
-    while (reports[0]?.atMs <= nowMs) rendition.control.hear(reports.shift().arrivals, nowMs);
+    while (running && reports[0]?.atMs <= nowMs) rendition.control.hear(reports.shift().arrivals, nowMs);
     if (nowMs % 100 === 0 && shown)
       samples.push({
         atMs: nowMs,
@@ -94,6 +117,7 @@ export function simulateVideo({
         bitrate: shown.bits * 30,
         width: shown.width,
         keyframes,
+        narrow: rendition.narrowLeg() !== Leg.UNSPECIFIED,
       });
   }
   return samples;

@@ -1,10 +1,13 @@
 import { networkInterfaces } from "node:os";
-import { pause } from "../../../util/async/lifetime.ts";
-import { follow } from "../../../util/async/value.ts";
+import { after, pause } from "../../../util/async/lifetime.ts";
+import { whileDefined } from "../../../util/async/while-defined.ts";
 import type { Hub } from "./hub.ts";
 
 /** A question may go by a connection that has died, so it is soon asked again. */
 const ASK_MS = { timeout: 1000, between: 100 };
+
+/** By then a track that has died has fallen silent, and asked. */
+const NOTICE_MS = 3000;
 
 function localAddresses(): string[] {
   return Object.values(networkInterfaces()).flatMap((each = []) =>
@@ -23,9 +26,14 @@ export class AddressWatch {
 
   constructor(hub: Hub, signal: AbortSignal) {
     this.#hub = hub;
-    follow(hub.registration, signal, (registration) => {
-      this.#known = undefined;
-      if (registration?.rtc) this.check();
+    whileDefined(hub.registration, signal, ({ rtc }, registered) => {
+      const learn = (): void => {
+        this.#known = undefined;
+        this.check();
+      };
+      // Signalling may be the first to come back from a new address, while the tracks have yet to find out.
+      if (rtc && this.#known) after(NOTICE_MS, registered, learn);
+      else if (rtc) learn();
     });
   }
 

@@ -11,12 +11,11 @@ import { Packets } from "../../../protocol/sfu/packets.ts";
 import { within } from "../../../util/async/lifetime.ts";
 import { retry } from "../../../util/async/retry.ts";
 import { until, Value } from "../../../util/async/value.ts";
+import { monotonicMs } from "../../../util/clock.ts";
 import type { Log } from "../../../util/log.ts";
 
-/** The first try after a drop comes sooner, since another replica may be ready. */
-export function retryDelayMs(wasUp: boolean): number {
-  return jittered(wasUp ? 300 : 2000);
-}
+/** For this long after a change of address the hub is known to answer, so a link that fails is tried again at once. */
+const REDIALLING_MS = 1000;
 
 export interface HubTarget {
   url: string;
@@ -56,6 +55,8 @@ export class Hub {
   readonly links = new Value<Record<string, boolean>>({});
   /** What the channels may send, in bits per second. The video budget lowers it for a driver's picture. */
   channelBitrate = Infinity;
+  /** When all connections were last dialled again. */
+  readonly redialledMs = new Value(-Infinity);
   #connections = new AbortController();
 
   /** Also for a hub with a pinned authority. */
@@ -91,7 +92,13 @@ export class Hub {
   redial(why: string): void {
     const dead = this.#connections;
     this.#connections = new AbortController();
+    this.redialledMs.set(monotonicMs());
     dead.abort(new ConnectError(why, Code.Unavailable));
+  }
+
+  /** The first try after a drop comes sooner, since another replica may be ready. */
+  retryDelayMs(wasUp: boolean): number {
+    return jittered(monotonicMs() - this.redialledMs.get() < REDIALLING_MS ? 50 : wasUp ? 300 : 2000);
   }
 
   /** The accepted session behind an SFU participant. */
@@ -129,7 +136,7 @@ export class Hub {
     // A new registration shows that the hub is back, so it ends the wait.
     const options = {
       signal: this.signal,
-      delayMs: () => retryDelayMs(wasUp),
+      delayMs: () => this.retryDelayMs(wasUp),
       onEnd,
       wakeOn: this.registration,
     };

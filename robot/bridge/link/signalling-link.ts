@@ -21,7 +21,7 @@ import { VERSION } from "../../../util/package.ts";
 import type { BridgeContext } from "../context.ts";
 import { type Consent, Guests } from "./guests.ts";
 import { Heartbeats, type OwnStatus } from "./heartbeat.ts";
-import { type Demand, type Hub, retryDelayMs } from "./hub.ts";
+import type { Demand, Hub } from "./hub.ts";
 
 const TRIES_AT_START = 4;
 /** After signalling returns, viewers get this long to find it again before the robot forgets them. */
@@ -104,7 +104,8 @@ export class SignallingLink {
       logged = reason;
     };
     const { link } = createClient(SignallingService, transport);
-    await retry({ signal, delayMs: () => retryDelayMs(wasUp), onEnd }, () =>
+    const delayMs = (): number => this.#hub.retryDelayMs(wasUp);
+    await retry({ signal, delayMs, onEnd, wakeOn: this.#hub.redialledMs }, () =>
       callBidiStream(link, { signal }, (stream) => this.#handler(stream)),
     ).catch(async (error: Error) => {
       const problem = await advice;

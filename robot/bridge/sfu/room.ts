@@ -82,6 +82,7 @@ export class HubRoom {
       ticket,
       key: this.#key,
       connections: () => this.hub.connections,
+      wakeOn: this.hub.registration,
       onSilence: this.#address.check,
     };
   }
