@@ -14,7 +14,7 @@ export const CODE_PERIOD_MS = 2 ** (CODE.bands * CODE.bits) / CODE.ticksPerMs;
 export const FRAME_INTERVAL_MS = 1000 / (HZ - 0.3);
 export const FRAMES = 60;
 export const DATA = process.env.REINS_TEST_DATA ?? join(PACKAGE_ROOT, "..", "shared", "data");
-const RECORDING = join(DATA, "recordings", "droid-899-cam2.mp4");
+export const RECORDING = join(DATA, "recordings", "droid-899-cam2.mp4");
 export const FOOTAGE = existsSync(RECORDING) ? "a teleoperated arm (DROID)" : "ffmpeg's test pattern";
 
 /** With slice threads ffmpeg restarts its coding at each row of blocks, so rows of two JPEGs can be mixed. */

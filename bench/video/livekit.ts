@@ -37,34 +37,40 @@ async function join({ url, token }) {
   });
 }
 
+export function liveKitConfig(address: string, tuned: boolean) {
+  return {
+    port: PORT,
+    keys: { [KEY]: randomBytes(32).toString("hex") },
+    logging: { level: "warn" },
+    // With no STUN server named, LiveKit hands its clients public ones.
+    rtc: {
+      tcp_port: 7881,
+      udp_port: 7882,
+      node_ip: address,
+      stun_servers: [`${address}:7882`],
+      use_ice_lite: true,
+      ...(tuned && TUNED.rtc),
+    },
+  };
+}
+
+/** Returns what makes a participant's token. */
+export async function openRoom(origin: string, { keys }, tuned: boolean) {
+  await new RoomServiceClient(origin, KEY, keys[KEY]).createRoom({ name: "bench", ...(tuned && TUNED.room) });
+  return (identity: string, grants = {}) => {
+    const token = new AccessToken(KEY, keys[KEY], { identity });
+    token.addGrant({ room: "bench", roomJoin: true, ...grants });
+    return token.toJwt();
+  };
+}
+
 export const liveKit =
   (setup: "stock" | "tuned" | "simulcast"): Contender =>
   async ({ hosts, origin, start, startScript, serves, openPage }) => {
-    const tuning = setup === "stock" ? {} : TUNED;
-    const secret = randomBytes(32).toString("hex");
-    const { address } = hosts.server;
-    const ports = { tcp_port: 7881, udp_port: 7882 };
-    const config = {
-      port: PORT,
-      keys: { [KEY]: secret },
-      logging: { level: "warn" },
-      // With no STUN server named, LiveKit hands its clients public ones.
-      rtc: {
-        ...ports,
-        node_ip: address,
-        stun_servers: [`${address}:7882`],
-        use_ice_lite: true,
-        ...tuning.rtc,
-      },
-    };
+    const config = liveKitConfig(hosts.server.address, setup !== "stock");
     const env = { LIVEKIT_CONFIG: JSON.stringify(config) };
     await serves(start(hosts.server, [process.env.REINS_LIVEKIT_SERVER], { env }));
-    await new RoomServiceClient(origin, KEY, secret).createRoom({ name: "bench", ...tuning.room });
-    const tokenFor = (identity: string) => {
-      const token = new AccessToken(KEY, secret, { identity });
-      token.addGrant({ room: "bench", roomJoin: true });
-      return token.toJwt();
-    };
+    const tokenFor = await openRoom(origin, config, setup !== "stock");
     const url = origin.replace("http", "ws");
     const motors = [];
     const robot = await startScript(hosts.robot, "livekit-robot.ts", [url, setup], {

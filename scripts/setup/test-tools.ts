@@ -101,7 +101,7 @@ async function installFromConda(): Promise<void> {
 }
 
 /** Makes a folder whose `bin` has these programs, each from the package beside it. */
-async function installCondaPackages(folder: string, programs: Record<string, string>): Promise<void> {
+export async function installCondaPackages(folder: string, programs: Record<string, string>): Promise<void> {
   const packages = Object.values(programs);
   await keepFresh({
     doing: `installing ${Object.keys(programs).join(", ")}`,
