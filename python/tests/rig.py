@@ -44,7 +44,8 @@ class Hub:
         flags = ["--json", "--no-rtc", "--no-open", "--port", str(port), "--state", self.state]
         command = [*REINS, "run", Path(__file__).with_name("robot.yaml"), *flags]
         self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
-        ready = next(event for event in map(json.loads, self.process.stdout) if event["event"] == "ready")
+        ready = next((event for event in map(json.loads, self.process.stdout) if event["event"] == "ready"), None)
+        assert ready, "reins run ended: see its standard error"
         self.url, self.pin = ready["url"], ready["pin"]
         self.port = int(self.url.rpartition(":")[2])
         threading.Thread(target=self.process.stdout.read, daemon=True).start()
@@ -83,6 +84,7 @@ class Cart:
             image[:, 64:] = (255, 0, 0)
             for camera in set(CAMERAS) - self.frozen:
                 self.bridge.send_picture(camera, image, capture_ms=now_ms)
+            self.bridge.send_joints({"shoulder": 0.25, "elbow": -0.5})
             self.bridge.send("state", {"tick": tick, "ms": now_ms}, capture_ms=now_ms)
 
 

@@ -9,4 +9,13 @@ channels:
 drive:
   to: socket
   max_linear: 0.5
-  streams: [lights]
+  # A busy machine must not slow the twists that the tests expect.
+  full_speed_delay_ms: 60000
+  joint_states: socket
+  streams:
+    arm:
+      kind: position
+      to: socket
+      axes:
+        - { name: shoulder, min: -1, max: 1, rate: 10 }
+        - { name: elbow, min: -1, max: 1, rate: 10 }

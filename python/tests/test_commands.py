@@ -10,6 +10,7 @@ AXES = [StreamAxis(name="shoulder"), StreamAxis(name="elbow")]
 OFFER = DriveOffer(
     watchdog_ms=300,
     max_age_ms=500,
+    rear_camera="rear",
     streams=["joints", "jog"],
     stream_offers=[
         StreamOffer(name="joints", kind=STREAM_KIND_POSITION, axes=AXES),
@@ -31,6 +32,14 @@ def test_a_command_reports_the_oldest_frame(commands):
     seen = reins.Observation(40, {"front": None, "wrist": None}, {"odom": 1}, {"front": 40, "wrist": 30, "odom": 5})
     command = commands.motion(Twist(vx=1), seen)
     assert (command.camera, command.frame_capture_ms, command.echo_ms) == ("wrist", 30, 50)
+
+
+@pytest.mark.parametrize(("vx", "camera"), [(1, "front"), (-1, "rear")])
+@pytest.mark.parametrize("rear_ms", [30, 50])
+def test_a_command_names_the_camera_that_faces_its_way(commands, vx, camera, rear_ms):
+    seen = reins.Observation(40, {"front": None, "rear": None}, {}, {"front": 40, "rear": rear_ms})
+    command = commands.motion(Twist(vx=vx), seen)
+    assert (command.camera, command.frame_capture_ms) == (camera, min(40, rear_ms))
 
 
 def test_missing_beacons_stop_the_commands_also_after_their_return(commands):

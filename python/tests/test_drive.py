@@ -118,9 +118,13 @@ def test_a_command_that_is_not_finite_is_not_sent(control, observations):
         control.drive(observations.get(), wz=math.nan)
 
 
-def test_a_stream_reaches_the_robot_and_ends_with_its_commands(cart, control, observations):
-    eventually(lambda: control.send(observations.get(), "lights", [1, 0.5]) or cart.motors.now().streams)
-    assert cart.motors.now().streams == {"lights": (1, 0.5)}
+def test_a_stream_goes_by_axis_name_within_its_limits_and_ends_with_its_commands(cart, control, observations):
+    def reached():
+        control.send(observations.get(), "arm", {"elbow": 5, "shoulder": 0.5})
+        return cart.motors.now().streams == {"arm": (0.5, 1)}
+
+    eventually(lambda: control.positions("arm") == {"shoulder": 0.25, "elbow": -0.5})
+    eventually(reached)
     eventually(lambda: cart.motors.now().streams == {})
 
 

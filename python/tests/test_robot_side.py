@@ -1,5 +1,7 @@
+import contextlib
 import threading
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -53,3 +55,29 @@ def test_a_restart_loses_the_programs_link_and_the_robot_attaches_again(hub, car
         hub.start(hub.port)
     with reins.connect(hub.url, key=hub.keys["viewer"]) as again:
         assert list(again.observe(CAMERAS).get().frames) == CAMERAS
+
+
+@pytest.mark.parametrize("memory", ["shared", "of another container", "absent"])
+def test_pictures_arrive_with_or_without_shared_memory(hub, robot, monkeypatch, tmp_path, memory):
+    folder = {"shared": Path("/dev/shm"), "of another container": tmp_path, "absent": tmp_path / "none"}[memory]
+    monkeypatch.setattr("reins._shared_files.SHARED_MEMORY", folder)
+    # A slice, whose rows are not side by side.
+    blue = np.full((64, 200, 3), (255, 0, 0), np.uint8)[:, :96]
+    camera = memory.split()[0]
+    with reins.attach(socket=hub.socket, cameras=[camera]) as bridge:
+        eventually(lambda: camera in [each.name for each in robot.manifest().media.cameras])
+        observations = robot.observe([camera], timeout=0.05)
+        seen = []
+
+        def look():
+            bridge.send_picture(camera, blue, format="bgr8")
+            with contextlib.suppress(reins.NoObservation):
+                seen.append(observations.get())
+            return len(seen) > 3
+
+        eventually(look)
+        assert seen[-1].frames[camera][32, 48] == pytest.approx([0, 0, 255], abs=12)
+        if memory == "shared":
+            used = eventually(lambda: list(bridge._sender.files.spares))
+            assert not all((folder / file.name).exists() for file in used)
+    assert list(tmp_path.iterdir()) == []

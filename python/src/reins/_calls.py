@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from typing import Generic, TypeVar
 
 import grpc
@@ -19,6 +19,7 @@ Metadata = tuple[tuple[str, str], ...]
 
 # Messages that may wait for a link that takes nothing. Past it the call ends.
 MAX_UNSENT = 256
+REDIAL_SECONDS = 0.5
 LINK_FAILURES = {"unavailable", "deadline_exceeded", "cancelled", "internal", "unknown"}
 STATUS_NAMES = {status.value[0]: status.name.lower() for status in grpc.StatusCode}
 
@@ -53,10 +54,32 @@ def _reason_of(error: grpc.aio.AioRpcError) -> str:
     return ""
 
 
+async def keep_calling(call: Callable[[], Awaitable[None]], on_end: Callable[[ReinsError | None], None]) -> None:
+    """Repeats a streaming call on the bridge's socket for ever. `on_end` gets the refusal, or None if the bridge has only gone away."""
+    while True:
+        refusal = None
+        try:
+            with typed_errors():
+                await call()
+        except LinkLost:
+            pass
+        except Refused as error:
+            refusal = error
+        finally:
+            on_end(refusal)
+        await asyncio.sleep(REDIAL_SECONDS)
+
+
 class TwoWayCall(Generic[Request, Response]):
     """A call on which `send` never waits. Reading it ends only with an error."""
 
-    def __init__(self, method: "grpc.aio.StreamStreamMultiCallable[Request, Response]", metadata: Metadata) -> None:
+    def __init__(
+        self,
+        method: "grpc.aio.StreamStreamMultiCallable[Request, Response]",
+        metadata: Metadata,
+        max_unsent: int = MAX_UNSENT,
+    ) -> None:
+        self._max_unsent = max_unsent
         self._unsent: asyncio.Queue[Request | None] = asyncio.Queue()
         self._stalled = False
         with typed_errors():
@@ -64,7 +87,7 @@ class TwoWayCall(Generic[Request, Response]):
         self._call.add_done_callback(lambda _call: self._unsent.put_nowait(None))
 
     def send(self, request: Request) -> None:
-        if self._unsent.qsize() >= MAX_UNSENT:
+        if self._unsent.qsize() >= self._max_unsent:
             self._stalled = True
             self.cancel()
         else:

@@ -45,8 +45,12 @@ class Commands:
         command = self._command(action)
         if seen and seen.frames:
             # The oldest frame counts, so that one frozen camera stops the robot too.
-            command.camera = min(seen.frames, key=seen.times_ms.__getitem__)
-            command.frame_capture_ms = seen.times_ms[command.camera]
+            cameras = sorted(seen.frames, key=seen.times_ms.__getitem__)
+            command.frame_capture_ms = seen.times_ms[cameras[0]]
+            # A robot with a rear camera reverses only for a driver who sees that one.
+            reverses = command.twist.vx < 0
+            facing = [camera for camera in cameras if (camera == self._offer.rear_camera) == reverses]
+            command.camera = (facing or cameras)[0]
         return command
 
     def neutral(self) -> Command:

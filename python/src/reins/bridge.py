@@ -5,17 +5,17 @@ import inspect
 import os
 from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, SupportsFloat
 
 import grpc
 import numpy as np
 from numpy.typing import NDArray
 from typing_extensions import Self
 
-from ._calls import monotonic_ms
+from ._calls import keep_calling, monotonic_ms
 from ._json import from_json, to_json
 from ._loop import link_loop, run_blocking
-from ._socket import Outbox, keep_calling, log
+from ._sender import Item, JointSender, Outbox, Sender, log
 from .errors import LinkLost, ReinsError
 from .motors import Motors
 from .v1 import bridge_pb2 as messages
@@ -30,6 +30,8 @@ FORMATS = {
     ("float32", 1): "depth32",
 }
 PLANAR_FORMATS = {"i420", "nv12", "nv21"}
+# What the bridge takes, less room for the request's other fields.
+MAX_BYTES = (40 << 20) - 1024
 # How long `close` lets the last messages go out.
 FLUSH_SECONDS = 1
 
@@ -76,11 +78,14 @@ class Bridge:
         self._failure: ReinsError | None = None
         self._warned_away = False
         self._closed = False
-        self._outboxes: dict[str, Outbox] = {}
+        self._sender = Sender()
+        self._joints = JointSender()
         self._cancel_handlers: list[Callable[[], Awaitable[object]]] = []
         self._motors: Motors | None = None
         self._tasks: set[asyncio.Task[None]] = set()
         self._start(keep_calling(self._follow_state, self._on_bridge_gone))
+        self._start(keep_calling(self._send_many, self._fail))
+        self._start(keep_calling(lambda: self._joints.run(self._stub), self._fail))
 
     @property
     def latched(self) -> bool:
@@ -102,14 +107,21 @@ class Bridge:
         format = format or FORMATS.get((image.dtype.name, image.shape[2] if image.ndim == 3 else 1))
         if image.ndim not in (2, 3) or not format:
             raise ValueError(f"an array of {image.dtype} with the shape {image.shape} is no picture of a known format")
+        if image.nbytes > MAX_BYTES:
+            raise ValueError(f"a picture has at most 40 MiB, and not {image.nbytes} bytes")
         outbox = self._outbox(camera, is_camera=True)
         if outbox.accepted and not self.watched(camera):
             return
         rows, width = image.shape[:2]
         height = rows * 2 // 3 if format in PLANAR_FORMATS else rows
-        data = np.asarray(image, image.dtype.newbyteorder("<")).tobytes()
-        picture = messages.Picture(format=format, data=data, width=width, height=height, capture_ms=capture_ms)
-        link_loop().call_soon_threadsafe(outbox.add, messages.SendRequest(name=camera, picture=picture))
+        picture = messages.Picture(format=format, width=width, height=height, capture_ms=capture_ms)
+        item = Item(messages.SendRequest(name=camera, picture=picture))
+        data = np.ascontiguousarray(image, image.dtype.newbyteorder("<")).data
+        if files := self._sender.files:
+            item.file = files.write(data)
+        if not item.file:
+            item.request.picture.data = data.tobytes()
+        link_loop().call_soon_threadsafe(self._sender.add, item)
 
     def send(
         self, channel: str, value: object, *, meta: Mapping[str, Any] | None = None, capture_ms: float | None = None
@@ -122,7 +134,16 @@ class Bridge:
                 request.frame.meta.update(meta)
         else:
             request.json = to_json(value)
-        link_loop().call_soon_threadsafe(self._outbox(channel, is_camera=False).add, request)
+        if request.ByteSize() > MAX_BYTES:
+            raise ValueError(f"a message has at most 40 MiB, and not {request.ByteSize()} bytes")
+        self._outbox(channel, is_camera=False)
+        link_loop().call_soon_threadsafe(self._sender.add, Item(request))
+
+    def send_joints(self, positions: Mapping[str, SupportsFloat]) -> None:
+        """Tells the robot where its joints are, by name. A position stream needs that at least twice a second."""
+        if self._closed:
+            raise LinkLost("closed", "The bridge is closed.")
+        link_loop().call_soon_threadsafe(self._joints.add, {name: float(value) for name, value in positions.items()})
 
     def motors(self) -> Motors:
         """Starts to receive the twists and streams. Until then, the robot tells drivers that its base is away."""
@@ -164,16 +185,17 @@ class Bridge:
     def _outbox(self, name: str, is_camera: bool) -> Outbox:
         if self._closed:
             raise LinkLost("closed", "The bridge is closed.")
-        outbox = self._outboxes.get(name) or self._outboxes.setdefault(name, Outbox(self._send, is_camera))
+        outboxes = self._sender.outboxes
+        outbox = outboxes.get(name) or outboxes.setdefault(name, Outbox(is_camera))
         refusal = self._failure or outbox.refusal
         if refusal is not None:
             self._failure = outbox.refusal = None
             raise refusal
         return outbox
 
-    async def _send(self, request: messages.SendRequest) -> None:
+    async def _send_many(self) -> None:
         await self._declared.wait()
-        await self._stub.Send(request)
+        await self._sender.run(self._stub)
 
     async def _follow_state(self) -> None:
         await self._stub.Declare(self._declaration)
@@ -216,10 +238,9 @@ class Bridge:
         link_loop().call_soon_threadsafe(start)
 
     async def _close(self) -> None:
-        sending = [outbox.sending for outbox in self._outboxes.values() if outbox.sending]
-        if sending:
-            await asyncio.wait(sending, timeout=FLUSH_SECONDS)
-        tasks = [*self._tasks, *sending]
+        flushing = asyncio.create_task(self._sender.flush())
+        await asyncio.wait([flushing], timeout=FLUSH_SECONDS)
+        tasks = [*self._tasks, flushing]
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)

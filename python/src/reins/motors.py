@@ -6,9 +6,8 @@ from collections.abc import AsyncIterator, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from ._calls import monotonic_ms
+from ._calls import keep_calling, monotonic_ms
 from ._loop import run_async, run_blocking, wait_for_event
-from ._socket import keep_calling
 from .errors import ReinsError
 from .v1.bridge_pb2 import ReceiveTwistsRequest, ReceiveTwistsResponse
 

@@ -10,7 +10,7 @@ import {
 } from "../../../protocol/gen/reins/v1/bridge_pb.ts";
 import { Role } from "../../../protocol/gen/reins/v1/permit_pb.ts";
 import { gate, permitOf } from "../../../protocol/permit/gate.ts";
-import { type CallStream, serveServerStream } from "../../../protocol/rpc/call-stream.ts";
+import { type CallStream, serveBidiStream, serveServerStream } from "../../../protocol/rpc/call-stream.ts";
 import { onAbort, pause } from "../../../util/async/lifetime.ts";
 import { follow, Value } from "../../../util/async/value.ts";
 import { monotonicMs } from "../../../util/clock.ts";
@@ -20,9 +20,8 @@ import type { ChannelSettings } from "../adapter.ts";
 import { ConsentRequests } from "./consent-requests.ts";
 import { giveObstacles } from "./obstacles.ts";
 import { SocketPorts } from "./ports.ts";
+import { MAX_REQUEST_BYTES, sendMany } from "./send-many.ts";
 
-/** A raw 4K picture with four bytes a pixel fits. */
-const MAX_REQUEST_BYTES = 40 * 2 ** 20;
 /** The time for the last zero velocity to be sent before the connections close. */
 const FLUSH_MS = 50;
 const NOBODY_LISTENS = "No program on the robot receives the twists.";
@@ -120,6 +119,7 @@ export class BridgeSocket {
     return {
       declare: (request) => done(this.#declare(robot, request)),
       send: (request) => ({ watched: ports.send(request) }),
+      sendMany: (requests, { signal }) => serveBidiStream(requests, signal, sendMany(ports)),
       receiveInput: ({ channel }, { signal }) =>
         serveServerStream(signal, (callStream) => ports.receive(channel, callStream)),
       answerInput: (request) => done(ports.answer(request)),

@@ -78,7 +78,9 @@ class TopicOutput:
     def start(self) -> None:
         if self._switch and self._switch.service_is_ready():
             request = self._switch.srv_type.Request
-            self._switch.call_async(request(command_type=request.JOINT_JOG if self.type_name == JOINT_JOG else request.TWIST))
+            self._switch.call_async(
+                request(command_type=request.JOINT_JOG if self.type_name == JOINT_JOG else request.TWIST)
+            )
 
     def write(self, values: list[float], _is_stop: bool) -> None:
         message = self._type()
