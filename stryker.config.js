@@ -3,7 +3,11 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 
 export default {
-  mutate: ["robot/safety/**/*.ts", "protocol/drive/{twist,picture-age,arc,footprint}.ts", "!**/*.test.ts"],
+  mutate: [
+    "robot/safety/**/*.ts",
+    "protocol/drive/{twist,picture-age,arc,footprint,streams}.ts",
+    "!**/*.test.ts",
+  ],
   ignorePatterns: [
     "**",
     "!package.json",

@@ -129,6 +129,10 @@ export class SafetyCore {
     if (over) this.#halt(over);
     this.#outputs.endSilentStreams(nowMs - watchdogMs);
     this.#haltFor(this.#limited.advance(nowMs));
+    if (this.#limited.takeOutage(nowMs)) {
+      this.#lastStop = cause("watchdog");
+      this.#newEpoch(this.#lastStop);
+    }
     const steering = this.#lease.holder?.steering;
     // Stryker disable next-line ConditionalExpression: with no steering nothing rolls or streams, so it only narrows the type.
     if (!steering) return;

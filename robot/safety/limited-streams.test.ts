@@ -72,6 +72,7 @@ describe("a velocity", () => {
     robot.hold("tool", [1], 500);
     expect(robot.take("stream").at(-1)).toEqual({ kind: "stream", name: "tool", values: [1] });
     const { epoch } = robot.core.state;
+    robot.pass(50);
     robot.stream("tool", []);
     robot.stream("tool", []);
     expect(robot.written()).toEqual(["tool 0 released"]);
@@ -236,6 +237,20 @@ describe("every stream", () => {
     robot.hold("tool", [0.1], 0);
     robot.wait(2000, () => robot.send(NEUTRAL, { echoMs: 0 }));
     expect(robot.core.state).toMatchObject({ epoch: epoch + 1, lastStop: { code: "watchdog" } });
+  });
+
+  test("a long gap leaves the driver's timed move alone, and does not hide the reason for a later stop", () => {
+    const robot = arm();
+    robot.hold("tool", [0.1], 0);
+    robot.move("Ada");
+    robot.pass(1500);
+    expect(robot.outputs().at(-1)).toBe("0.5 command");
+    robot.send(NEUTRAL);
+    robot.hold("tool", [0.1], 0);
+    robot.pass(400);
+    robot.stop("Bo");
+    robot.pass(1000);
+    expect(robot.core.state.lastStop.code).toBe("stop");
   });
 
   test("stops for a frozen picture", () => {

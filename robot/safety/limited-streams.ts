@@ -77,8 +77,14 @@ export class LimitedStreams {
       this.#stop(stream, "watchdog", nowMs);
       this.#silentSinceMs = this.#lastCommandMs;
     }
-    // As for the base, motion resumes by itself only after a short gap.
-    return nowMs - this.#silentSinceMs >= RESUME_MS ? cause("watchdog") : undefined;
+    return undefined;
+  }
+
+  /** True once when a stream has timed out and nothing has come since for too long to resume by itself. */
+  takeOutage(nowMs: number): boolean {
+    if (nowMs - this.#silentSinceMs < RESUME_MS) return false;
+    this.#silentSinceMs = Number.POSITIVE_INFINITY;
+    return true;
   }
 
   halt(why: Cause, nowMs: number): void {

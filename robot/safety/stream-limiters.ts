@@ -53,7 +53,8 @@ class VelocityLimiter implements Limiter {
     return this.#output;
   }
 
-  stop(): number[] {
+  stop(nowMs: number): number[] {
+    this.#outputMs = nowMs;
     this.#output = this.origin();
     return this.#output;
   }

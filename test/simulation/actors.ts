@@ -135,7 +135,7 @@ export class Driver {
     const twist = needsNeutral && !(careless && world.random() < 0.8) ? NEUTRAL : this.#wish;
     const head = world.now < this.#headUntil ? [{ stream: "head", values: [twist.vx] }] : [];
     const frameCaptureMs = this.#frameMs;
-    for (const action of [{ twist }, ...head]) {
+    for (const action of [{ twist }, ...head, ...(robot.arm?.actions() ?? [])]) {
       const command = {
         generation,
         epoch,

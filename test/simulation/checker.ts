@@ -27,7 +27,15 @@ export class Checker {
 
   restart() {
     const pad = { pushedMs: -Infinity, pushed: false, blocked: true, movedMs: -Infinity };
-    this.#run = { heard: new Map(), blind: new Map(), stops: [], head: undefined, stopStep: 0, pad };
+    this.#run = {
+      heard: new Map(),
+      blind: new Map(),
+      stops: [],
+      head: undefined,
+      streams: new Map(),
+      stopStep: 0,
+      pad,
+    };
     this.#run.assists = new AssistChecker();
     this.#run.autonomy = new AutonomyChecker();
     this.#run.takeover = new TakeoverChecker();
@@ -159,13 +167,17 @@ export class Checker {
     Object.assign(run, { source, fedMs: now });
   }
 
-  #stream({ values }, seen) {
-    if (values) this.#obeyed("head", seen);
+  #stream({ name, values }, seen) {
+    const { streams } = this.#run;
+    if (values) this.#obeyed(name, seen);
     ok(
-      values?.every(Number.isFinite) ?? this.#run.head,
+      values?.every(Number.isFinite) ?? streams.has(name),
       "a stream got an unsound value, or went quiet twice",
     );
-    this.#run.head = values && { fedMs: seen.now };
+    if (values) streams.set(name, seen.now);
+    else streams.delete(name);
+    // The stream that has gone unfed for longest stands for them all.
+    this.#run.head = streams.size > 0 ? { fedMs: Math.min(...streams.values()) } : undefined;
   }
 
   /** A command has moved something. */

@@ -4,6 +4,7 @@ import { firstGeneration, nextRun } from "../../robot/safety/generation.ts";
 import { MotorGuard } from "../../robot/safety/guard.ts";
 import { driveSettings } from "../../robot/safety/settings.ts";
 import { Driver, Hub, LocalPad } from "./actors.ts";
+import { ARM_SPECS, Arm } from "./arm.ts";
 import { Body, Publisher } from "./autonomy-actors.ts";
 import { Checker, SETTINGS } from "./checker.ts";
 import { Lidar } from "./lidar.ts";
@@ -19,6 +20,8 @@ class Robot {
   readonly seen = {};
   readonly drivers = new Map();
   readonly body;
+  /** Undefined on a robot that has none. */
+  readonly arm;
   readonly #world;
   readonly #bug;
   readonly #checker = new Checker();
@@ -30,10 +33,11 @@ class Robot {
   #frozenUntil = 0;
   #backlog = [];
 
-  constructor(world, bug) {
+  constructor(world, bug, withArm) {
     this.#world = world;
     this.#bug = bug;
     this.body = new Body(world, this);
+    this.arm = withArm ? new Arm(world, this, bug) : undefined;
     this.#start();
   }
 
@@ -58,7 +62,15 @@ class Robot {
     this.#bug.disk?.(this.#disk);
     this.#disk.run = nextRun(this.#disk.run, this.#world.now + this.#wallOffsetMs);
     const { run, latchedBy } = this.#disk;
-    this.#core = new SafetyCore({ settings, streams: ["head"], generation: firstGeneration(run), latchedBy });
+    const streamSpecs = this.arm ? ARM_SPECS : [];
+    const streams = ["head", ...streamSpecs.map(({ name }) => name)];
+    this.#core = new SafetyCore({
+      settings,
+      streams,
+      streamSpecs,
+      generation: firstGeneration(run),
+      latchedBy,
+    });
     this.#bug.started?.(this.#core, this.#world.now);
     this.#checker.restart();
     this.run++;
@@ -67,6 +79,7 @@ class Robot {
   #die() {
     this.#core = undefined;
     this.#backlog = [];
+    this.arm?.bridgeDied();
     this.#toMotors(this.#guard.halt("bridge_ended"), "guard");
     this.#world.at(this.#world.now + this.#world.between(100, 1500), () => this.#start());
   }
@@ -77,18 +90,18 @@ class Robot {
     const effects = after(this.#core.step(before(event, this.#core, now), now));
     const shown = show(this.#core.state);
     this.#checker.step(++this.steps, now, event, truth, effects, shown);
-    if (shown.alarm && shown.alarm.code !== this.#alarm) this.#count(`alarm ${shown.alarm.code}`);
+    this.arm?.hear(event, effects);
+    if (shown.alarm && shown.alarm.code !== this.#alarm) this.count(`alarm ${shown.alarm.code}`);
     this.#alarm = shown.alarm?.code;
     for (const effect of effects) {
       if (effect.kind === "output") this.#toMotors(this.#guard.pass(effect, now, now), "output");
-      if (effect.kind === "beacon" && effect.beacon.limit)
-        this.#count(`assist ${effect.beacon.limit.assist}`);
+      if (effect.kind === "beacon" && effect.beacon.limit) this.count(`assist ${effect.beacon.limit.assist}`);
       if (effect.kind === "latch") this.#disk.latchedBy = effect.by;
-      if (effect.kind === "judged" && effect.refused) this.#count(`dropped ${effect.refused}`);
-      if (effect.kind === "refused") this.#count(`refused ${effect.cause.code}`);
+      if (effect.kind === "judged" && effect.refused) this.count(`dropped ${effect.refused}`);
+      if (effect.kind === "refused") this.count(`refused ${effect.cause.code}`);
       this.drivers.get((effect.to ?? effect.holder)?.name)?.hear(effect, this.steps);
-      if (effect.kind === "cancel") this.#count(`cancel ${effect.cause}`);
-      if (effect.kind === "publish_refused") this.#count(`unpublished ${effect.cause.code}`);
+      if (effect.kind === "cancel") this.count(`cancel ${effect.cause}`);
+      if (effect.kind === "publish_refused") this.count(`unpublished ${effect.cause.code}`);
       this.body.hear(effect);
     }
     if (event.kind === "publish" && !effects.some(({ kind }) => kind === "publish_refused"))
@@ -96,19 +109,19 @@ class Robot {
   }
 
   #toMotors(output, by) {
-    if (output) this.#count(`${by} ${output.cause}`);
+    if (output) this.count(`${by} ${output.cause}`);
     this.#checker.motors(this.#world.now, output?.twist);
   }
 
-  #count(what) {
+  count(what) {
     this.seen[what] = (this.seen[what] ?? 0) + 1;
   }
 }
 
 /** Runs that many steps of the core. A violation throws, with the seed that repeats it. */
-export function simulate(seed, steps, bug = {}) {
+export function simulate(seed, steps, bug = {}, withArm = false) {
   const world = new World(seed);
-  const robot = new Robot(world, bug);
+  const robot = new Robot(world, bug, withArm);
   const hubs = [new Hub(world, robot), new Hub(world, robot)];
   for (const [index, name] of ["A", "B", "C", "D"].entries()) {
     robot.drivers.set(name, new Driver(name, hubs[index % 2], { careless: index >= 2 }));
@@ -121,6 +134,7 @@ export function simulate(seed, steps, bug = {}) {
     new LocalPad(world, robot),
     new Lidar(world, robot),
     robot.body,
+    ...(robot.arm ? [robot.arm] : []),
     robot,
   ];
   try {

@@ -1,6 +1,7 @@
 import { fileURLToPath } from "node:url";
 import { beforeAll, describe, expect, test } from "@jest/globals";
 import { output } from "../support/process.ts";
+import { ARM_BUGS } from "./arm.ts";
 import { BUGS } from "./bugs.ts";
 import { simulate } from "./simulate.ts";
 
@@ -33,6 +34,18 @@ test("a million steps under bad networks, freezes and restarts break no rule, an
   expect(report).toContain("1000000 steps with no violation");
 });
 
+test("an arm's streams keep to their limits, and meet every kind of stop", async () => {
+  const stops = "released watchdog video stop emergency_stop local no_joint_states stream_conflict";
+  const expected = [
+    ...stops.split(" ").map((cause) => `output ${cause}`),
+    "guard watchdog",
+    "guard bridge_ended",
+  ];
+  const report = await run("main.ts", "--arm", "--seed", "1", "--steps", "400000");
+  expect(expected.filter((what) => !report.includes(` stream ${what} `))).toEqual([]);
+  expect(report).toContain("400000 steps with no violation");
+});
+
 test("a seed repeats its run", () => {
   expect(simulate(2, 20_000)).toEqual(simulate(2, 20_000));
 });
@@ -43,7 +56,7 @@ describe("the checker names the seed, and notices when", () => {
     verdicts = JSON.parse(await run("bugs-main.ts"));
   }, 180_000);
 
-  test.each(Object.entries(BUGS))("%s", (name, [, violation]) => {
+  test.each(Object.entries({ ...BUGS, ...ARM_BUGS }))("%s", (name, [, violation]) => {
     expect(verdicts[name]).toMatch(new RegExp(`^seed 3, step \\d+: .*(${violation.source})`));
   });
 });
