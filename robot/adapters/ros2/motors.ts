@@ -1,16 +1,9 @@
-import { every, within } from "../../../util/async/lifetime.ts";
-import { retry } from "../../../util/async/retry.ts";
 import type { Motors, Twist } from "../../index.ts";
 import type { OpenMotors } from "../adapter.ts";
-import { type Helper, RESTART_MS, startHelper } from "./helper.ts";
 import { resolveName } from "./names.ts";
 import type { Ros2Options } from "./options.ts";
+import { openOutputHelper } from "./output-helper.ts";
 
-/** The helper's own zero is the last resort, so those of the bridge and its supervisor come first. */
-const GRACE_MS = 50;
-/** The helper reports four times a second. One that misses this many turns in a row is frozen. */
-const TURN_MS = 250;
-const SILENT_TURNS = 4;
 const ZERO: Twist = { vx: 0, vy: 0, wz: 0 };
 const KNOWN_TYPES = ["geometry_msgs/msg/Twist", "geometry_msgs/msg/TwistStamped"];
 
@@ -31,16 +24,9 @@ export async function openRos2Motors(
   context: Parameters<OpenMotors>[1],
   options: Ros2Options = {},
 ): Promise<Motors> {
-  const { log, watchdogMs, warn } = context;
+  const { warn } = context;
   const topic = resolveName(address, options);
-  const life = within(context.signal);
-  let helper: Helper;
-  /** Undefined while a helper starts: motion is not kept for it, since it would be stale by then. */
-  let silentTurns: number | undefined;
   let moving = false;
-  let sent = 0;
-  /** No helper is known to have taken the last twist, or that twist was motion. Its successor then starts with a zero. */
-  let unsettled = false;
   let warned = { warning: "", away: false };
   let joins = 0;
   const report = (warning: string, away: boolean): void => {
@@ -48,59 +34,27 @@ export async function openRos2Motors(
     warned = { warning, away };
   };
 
-  const send = (twist: Twist): void => {
-    sent++;
-    helper.send(twist);
-  };
-  const start = (): Promise<void> => {
-    helper = startHelper<Status>({
-      script: "drive.py",
-      args: [topic, String(watchdogMs + GRACE_MS)],
-      python: options.python,
-      log,
-      signal: life.signal,
-      onFrame(status) {
-        if (silentTurns === undefined && unsettled) send(ZERO);
-        silentTurns = 0;
-        if (status.taken === sent && !moving) unsettled = false;
-        if (status.joins > joins) report(`A subscriber of ${topic} has joined.`, true);
-        joins = status.joins;
-        report(warningOf(topic, status), status.types.length === 0 || !status.matched);
-      },
-    });
-    return helper.started;
-  };
-  let restarting = false;
-  let delayMs = 0;
-  const runHelper = async (): Promise<void> => {
-    if (restarting) await start().catch(() => {});
-    const reason = await helper.ended;
-    if (life.signal.aborted) return;
-    // One that had been working is started again at once, since the robot may be moving.
-    delayMs = silentTurns === undefined ? RESTART_MS : 0;
-    if (silentTurns !== undefined)
-      log.error(`the publisher of ${topic} ended (${reason}), and is started again`);
-    restarting = true;
-    silentTurns = undefined;
-    sent = 0;
-    report(`The publisher of ${topic} has failed, and is starting again.`, true);
-  };
-
-  await start();
-  const supervised = retry({ signal: life.signal, delayMs: () => delayMs }, runHelper);
-  every(TURN_MS, life.signal, () => {
-    if (silentTurns !== undefined && ++silentTurns > SILENT_TURNS) helper.kill();
+  const helper = await openOutputHelper<Status>({
+    ...context,
+    script: "drive.py",
+    argument: topic,
+    python: options.python,
+    label: `the publisher of ${topic}`,
+    stops: () => [ZERO],
+    isAtRest: () => !moving,
+    onStatus(status) {
+      if (status.joins > joins) report(`A subscriber of ${topic} has joined.`, true);
+      joins = status.joins;
+      report(warningOf(topic, status), status.types.length === 0 || !status.matched);
+    },
+    onFailure: () => report(`The publisher of ${topic} has failed, and is starting again.`, true),
   });
   return {
     write(twist) {
       moving = twist.vx !== 0 || twist.vy !== 0 || twist.wz !== 0;
-      unsettled = true;
-      if (silentTurns !== undefined) send(twist);
+      helper.send(twist);
     },
-    async close() {
-      life.abort();
-      await supervised;
-    },
+    close: helper.close,
   };
 }
 
