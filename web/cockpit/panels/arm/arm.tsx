@@ -2,9 +2,16 @@ import "../teleop/teleop.css";
 import "./arm.css";
 import { Gamepad2 } from "lucide-react";
 import { use } from "react";
-import { type Jog, type Joints, NEXT_STREAM_KEY, permissionsOf } from "../../../sdk/index.ts";
+import {
+  type Jog,
+  type Joints,
+  NEXT_STREAM_KEY,
+  permissionsOf,
+  type StreamSpec,
+} from "../../../sdk/index.ts";
 import { useLatest } from "../../common/channel.ts";
 import { type Devices, DevicesContext } from "../../common/devices.ts";
+import { fixed } from "../../common/format.ts";
 import { Notice } from "../../common/guard.tsx";
 import { useRobot, useTick, useValue } from "../../common/hooks.ts";
 import { Hint, TopSpeed } from "../teleop/controls.tsx";
@@ -37,6 +44,16 @@ function Axes({ jog }: { jog: Jog }) {
   const joints = fresh ? latest : undefined;
   const feedback = drive.feedback.get();
   const reports = feedback?.cause?.code === "no_beacon" ? undefined : feedback?.streams;
+  const measuredOf = ({ name, kind, axes }: StreamSpec, index: number): number | undefined => {
+    if (reports || kind === "twist") return reports?.[name]?.measured[index];
+    return joints?.[axes[index]?.name ?? ""];
+  };
+  // A twist has no measurement of its own, so the joints of its group stand in.
+  const jointStream = choices.find(({ kind, group }) => kind !== "twist" && group && group === chosen.group);
+  const moved = (jointStream?.axes ?? []).map(({ name }, index) => ({
+    name,
+    position: measuredOf(jointStream as StreamSpec, index),
+  }));
   const mayDrive = permissionsOf(session).drive;
 
   return (
@@ -68,20 +85,27 @@ function Axes({ jog }: { jog: Jog }) {
         <tbody>
           {controls.map((control) => {
             const { stream, axis, index } = control;
-            const report = reports?.[stream.name];
-            const fromChannel = stream.kind === "twist" ? undefined : joints?.[axis.name];
             return (
               <AxisRow
                 key={`${stream.name} ${axis.name}`}
                 jog={mayDrive ? jog : undefined}
                 control={control}
-                commanded={report?.output[index]}
-                measured={report ? report.measured[index] : fromChannel}
+                commanded={reports?.[stream.name]?.output[index]}
+                measured={measuredOf(stream, index)}
               />
             );
           })}
         </tbody>
       </table>
+      {chosen.kind === "twist" && moved.length > 0 && (
+        <ul className="hints" aria-label="Measured joints">
+          {moved.map(({ name, position }) => (
+            <li key={name}>
+              {name} <span className="position">{position === undefined ? "–" : fixed(position)}</span>
+            </li>
+          ))}
+        </ul>
+      )}
       <ul className="hints keys">
         {mayDrive && choices.length > 1 && <Hint keys={NEXT_STREAM_KEY}>next stream</Hint>}
         <Hint keys="Space">stop</Hint>

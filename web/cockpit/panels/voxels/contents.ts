@@ -22,6 +22,7 @@ import type { Model } from "./model.ts";
 import { discard, geometryOf, place } from "./objects.ts";
 
 const FLOOR_REACH_M = 12;
+const ORIGIN: Pose3d = [0, 0, 0, 0, 0, 0, 1];
 
 /** Each metre is a line of its own, since software renderers drop long lines that pass behind the camera. */
 function floorGrid(): LineSegments {
@@ -38,6 +39,8 @@ export class Contents {
   readonly object = new Group();
   /** Where the robot is, once that is known. */
   robotAt: Vector3 | undefined;
+  /** The robot has neither a pose nor tf, as an arm on a table may not, so its model stands at the origin. */
+  standing = false;
   /** Across its model, if one is drawn. */
   robotSizeM: number | undefined;
   /** It starts anew with each set of meshes, since earlier frames say nothing of their cost. */
@@ -119,7 +122,7 @@ export class Contents {
       Math.sin(pose.yaw / 2),
       Math.cos(pose.yaw / 2),
     ];
-    const body = model?.place(tree, at);
+    const body = model?.place(tree, this.standing ? ORIGIN : at);
     this.robotSizeM = body && model?.sizeM();
     this.#arrow.visible = !body && at !== undefined;
     if (at) place(this.#arrow, at);

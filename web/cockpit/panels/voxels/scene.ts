@@ -102,11 +102,13 @@ export class VoxelScene {
   }
 
   follow(): void {
-    const { robotAt, robotSizeM } = this.#contents;
+    const { robotAt, robotSizeM, standing } = this.#contents;
     if (!robotAt) return;
     this.#view = "following";
     this.#followed.copy(robotAt);
-    this.#look(robotAt, robotSizeM ? Math.max(MIN_DISTANCE_M, 5 * robotSizeM) : NEAR_ROBOT_M);
+    // A robot that drives is shown with room around it.
+    const sizes = standing ? 2 : 5;
+    this.#look(robotAt, robotSizeM ? Math.max(MIN_DISTANCE_M, sizes * robotSizeM) : NEAR_ROBOT_M);
   }
 
   close(): void {

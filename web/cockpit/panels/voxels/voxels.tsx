@@ -65,6 +65,8 @@ export default function VoxelMap({ panel }: { panel: Map3dPanel }) {
     scene?.change((contents) => contents.showJoints(value)),
   );
   const model = useModel(scene, on(panel.model));
+  const standing = !panel.pose && !panel.tf;
+  useEffect(() => scene?.change((contents) => Object.assign(contents, { standing })), [scene, standing]);
   useEffect(() => scene?.change((contents) => contents.show({ axes })), [scene, axes]);
   useEffect(() => {
     if (!scanOn) scene?.change((contents) => contents.show({ scan: undefined }));

@@ -18,13 +18,13 @@ export function choicesOf(streams: readonly StreamSpec[]): StreamSpec[] {
   return others.length > 0 ? others : [...streams];
 }
 
-/** The chosen stream's axes, and the first gripper from it onwards: with two arms, each has its own. */
+/** A gripper's axis, then the chosen stream's. The gripper is the first from that stream onwards: with two arms, each has its own. */
 export function controlsOf(streams: readonly StreamSpec[], chosen: StreamSpec | undefined): JogControl[] {
   if (!chosen) return [];
   const gripper = [...streams.slice(streams.indexOf(chosen)), ...streams].find(
     ({ kind }) => kind === "gripper",
   );
-  return [...new Set([chosen, gripper ?? chosen])].flatMap((stream) =>
+  return [...new Set([gripper ?? chosen, chosen])].flatMap((stream) =>
     stream.axes.map((axis, index) => ({ slot: slotOf(stream, axis, index), stream, axis, index })),
   );
 }
