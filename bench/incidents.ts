@@ -1,4 +1,4 @@
-/** What downloading an incident costs the video and the driver on a narrow uplink, against the same run without one. */
+/** What downloading an incident costs the video on a narrow uplink, against the same run without one. */
 import { randomBytes } from "node:crypto";
 import { mkdirSync, mkdtempDisposableSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -26,9 +26,9 @@ await host.setLink(LINK);
 const { hub, url, robotKey } = await startBenchHub({ stack, folder, network });
 const key = addKey(authFilePath(hub.state), { name: "admin", role: "admin" });
 
-// Noise makes the encoder use every bit that it may.
+// Noise makes the encoder use every bit that it may. The odd rate keeps frames out of step with the samples.
 const film = join(folder, "film.avi");
-const source = "testsrc2=480x270:r=20,noise=alls=30:allf=t";
+const source = "testsrc2=480x270:r=23,noise=alls=30:allf=t";
 await output(["ffmpeg", "-f", "lavfi", "-i", source, ..."-t 5 -c:v mjpeg -q:v 5".split(" "), film]);
 const [file, box] = [join(folder, "robot.yaml"), join(folder, "box")];
 writeFileSync(

@@ -51,7 +51,13 @@ export function Cockpit({ hub, robot, onSignedOut }: CockpitProps) {
             <CockpitAlert hub={hub} robot={robot.id} driving={control !== "none"} />
           </ErrorBoundary>
           {drawer && (
-            <Drawer name={drawer} hub={hub} onClose={() => setDrawer(undefined)} onSignedOut={onSignedOut} />
+            <Drawer
+              name={drawer}
+              hub={hub}
+              onOpen={setDrawer}
+              onClose={() => setDrawer(undefined)}
+              onSignedOut={onSignedOut}
+            />
           )}
         </main>
         <Guard what="help request">

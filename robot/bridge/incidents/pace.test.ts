@@ -27,10 +27,11 @@ test.each([60_000, 600_000, 6_000_000])("alone it fills most of a link of %d byt
 
 test("beside video it takes what is left, and keeps the queue short, also when video starts later", () => {
   for (const startMs of [0, 20_000]) {
-    const other = (nowMs) => (nowMs >= startMs ? 300_000 : 0);
+    // Half of the link, as a frame every 50 ms, each of which alone makes a queue of 25 ms.
+    const other = (nowMs) => (nowMs >= startMs && nowMs % 50 === 0 ? 50 * 200_000 : 0);
     const { rate, queueMs } = simulate("watched", { capacity: 400_000, other });
-    expect(rate).toBeGreaterThan(50_000);
-    expect(queueMs).toBeLessThan(25);
+    expect(rate).toBeGreaterThan(100_000);
+    expect(queueMs).toBeLessThan(25 + 20);
   }
 });
 

@@ -5,8 +5,8 @@ const RATE = { least: 8000, first: 16_000, most: 50e6 };
 /** A part takes about this long to send, so that a command's answer never waits long behind one. */
 const PART_MS = 10;
 const MIN_PART_BYTES = 1000;
-/** The least of this many round trips counts, so that one late packet is not taken for a queue. */
-const FILTER = 3;
+/** The least of the recent round trips counts, so that a late packet or one video frame is not taken for a queue. */
+const FILTER = { count: 6, ms: 150 };
 /** The shortest round trip is kept for one to two of these, so that a longer route is learnt. */
 const BASE_WINDOW_MS = 60_000;
 
@@ -14,7 +14,7 @@ const BASE_WINDOW_MS = 60_000;
 const MANNERS = {
   alone: { queueMs: 60, cut: 0.8, growth: 1.5, firstGrowth: 30 },
   // Less queue than video reacts to, and a slower recovery, so that video keeps its rate.
-  watched: { queueMs: 12, cut: 0.5, growth: 1.1, firstGrowth: 8 },
+  watched: { queueMs: 12, cut: 0.6, growth: 1.25, firstGrowth: 8 },
 };
 
 /** What else uses the uplink: nothing, a page that may watch video, or a driver. */
@@ -29,7 +29,7 @@ export class DownloadPace {
   #nextMs = -Infinity;
   /** When each unacknowledged part was sent. */
   readonly #sentMs: number[] = [];
-  #recentMs: number[] = [];
+  readonly #recent: { atMs: number; roundTripMs: number }[] = [];
   #base = { earlierMs: Infinity, currentMs: Infinity, sinceMs: -Infinity };
   #cutMs = -Infinity;
   #receivedMs = -Infinity;
@@ -63,16 +63,18 @@ export class DownloadPace {
     if (nowMs - this.#base.sinceMs > BASE_WINDOW_MS)
       this.#base = { earlierMs: this.#base.currentMs, currentMs: Infinity, sinceMs: nowMs };
     this.#base.currentMs = Math.min(this.#base.currentMs, roundTripMs);
-    this.#recentMs = [...this.#recentMs.slice(1 - FILTER), roundTripMs];
+    const recent = this.#recent;
+    recent.push({ atMs: nowMs, roundTripMs });
+    while (recent.length > FILTER.count && nowMs - (recent[0]?.atMs ?? nowMs) > FILTER.ms) recent.shift();
     // Only time in which parts flowed shows that the link has room.
     const flowedMs = Math.min(nowMs - this.#receivedMs, (1000 * MIN_PART_BYTES) / RATE.least);
     this.#receivedMs = nowMs;
     const { queueMs, cut, growth, firstGrowth } = this.#manner(traffic);
-    if (Math.min(...this.#recentMs) - this.#baseMs() <= queueMs) {
+    if (recent.some((each) => each.roundTripMs - this.#baseMs() <= queueMs)) {
       const factor = this.#cutMs === -Infinity ? firstGrowth : growth;
       this.#rate = Math.min(this.#rate * factor ** (flowedMs / 1000), RATE.most);
-    } else if (sentMs > this.#cutMs) {
-      // Parts from before the last cut say nothing of the new rate.
+    } else if (sentMs > this.#cutMs + FILTER.ms) {
+      // The queue needs time to drain, so parts from around the last cut say nothing of the new rate.
       [this.#rate, this.#cutMs] = [Math.max(this.#rate * cut, RATE.least), nowMs];
     }
   }

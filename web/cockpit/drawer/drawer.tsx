@@ -1,8 +1,9 @@
 import "./drawer.css";
-import { X } from "lucide-react";
+import { Flag, X } from "lucide-react";
 import { lazy, Suspense } from "react";
 import type { Hub } from "../../sdk/index.ts";
 import { Guard } from "../common/guard.tsx";
+import { useIsRecording } from "../timeline/playback.ts";
 import { Console } from "./console.tsx";
 import { People } from "./people.tsx";
 
@@ -23,16 +24,23 @@ export type DrawerName = keyof typeof TITLES;
 interface DrawerProps {
   name: DrawerName;
   hub: Hub;
+  onOpen(name: DrawerName): void;
   onClose(): void;
   onSignedOut(notice?: string): void;
 }
 
 /** Never modal, so the stops stay in reach. */
-export function Drawer({ name, hub, onClose, onSignedOut }: DrawerProps) {
+export function Drawer({ name, hub, onOpen, onClose, onSignedOut }: DrawerProps) {
+  const isRecording = useIsRecording();
   return (
     <aside className="drawer panel" aria-label={TITLES[name]}>
       <header>
         <h2>{TITLES[name]}</h2>
+        {name === "panels" && !isRecording && (
+          <button type="button" className="quiet-button other-drawer" onClick={() => onOpen("incidents")}>
+            <Flag /> Open incidents
+          </button>
+        )}
         <button type="button" className="quiet-button" aria-label="Close" onClick={onClose}>
           <X />
         </button>
