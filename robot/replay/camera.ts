@@ -10,8 +10,8 @@ const MAX_UNITS = 600;
 const REPEAT_MS = 250;
 
 /**
- * Returns what gives a picture that can be sent again and again, for the frames since a keyframe. A browser does not
- * show the last frame of a burst of H.264, as a seek sends, so that frame is decoded here. Undefined until it has been.
+ * Returns what gives a picture that can be sent again and again, for the frames since a keyframe. A frame of H.264
+ * cannot be, and a paused video would count as stale, so its last frame is decoded here. Undefined until it has been.
  */
 function stillMaker(signal: AbortSignal): (frames: Picture[]) => Picture | undefined {
   const toJpeg = h264ToJpeg(signal);

@@ -12,7 +12,7 @@ const BASE_WINDOW_MS = 60_000;
 
 /** `queueMs` is the queue at which the rate is cut. `growth` is its factor for each second without one, and `firstGrowth` that until the first. */
 const MANNERS = {
-  alone: { queueMs: 60, cut: 0.8, growth: 1.5, firstGrowth: 30 },
+  alone: { queueMs: 30, cut: 0.7, growth: 1.5, firstGrowth: 30 },
   // Less queue than video reacts to, and a slower recovery, so that video keeps its rate.
   watched: { queueMs: 12, cut: 0.6, growth: 1.25, firstGrowth: 8 },
 };
