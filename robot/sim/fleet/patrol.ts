@@ -30,9 +30,10 @@ export class Patrol {
     this.#simulation.current().cancel();
   }
 
-  resume(): void {
+  /** An earlier stop still keeps it parked, unless a person has sent it on its way. */
+  resume({ byPerson = false } = {}): void {
     this.#held = false;
-    this.#nextMs = 0;
+    if (byPerson) this.#nextMs = 0;
   }
 
   check(nowMs: number): void {

@@ -26,7 +26,7 @@ const TROUBLES: Trouble[] = [
     now().patrol.hold();
     const { outcome } = now().robot.help.ask("Stuck: a pallet blocks the way, and I find no path round it");
     await Promise.race([outcome, once(signal, "abort")]);
-    now().patrol.resume();
+    now().patrol.resume({ byPerson: true });
   },
   async function lowBattery({ now, signal }) {
     now().current().battery = 0.08;
