@@ -81,13 +81,10 @@ function parseBasePath(text: string): string {
   return (text.match(/[^/]+/g) ?? []).map((part) => `/${part}`).join("");
 }
 
-function parseHelpRules(text: string): HelpRule[] {
-  if (text === "none") return [];
-  return listOf((name) => {
-    const rule = HELP_RULES.find((known) => known === name);
-    if (rule) return rule;
-    throw new InvalidArgumentError(`Give "none", or some of ${HELP_RULES.join(",")}.`);
-  })(text, undefined);
+function parseHelpRule(name: string): HelpRule | "none" {
+  const rule = ([...HELP_RULES, "none"] as const).find((known) => known === name);
+  if (rule) return rule;
+  throw new InvalidArgumentError(`Give "none", or some of ${HELP_RULES.join(",")}.`);
 }
 
 /** For a flag that may be repeated, or hold a list with commas. */
@@ -148,7 +145,7 @@ export function addServeFlags(command: Command): Command {
       flag(
         "--help-rules <a,b>",
         `what makes a help request, or "none" (default: ${HELP_RULES.join(",")})`,
-      ).argParser(parseHelpRules),
+      ).argParser(listOf(parseHelpRule)),
     )
     .addOption(flag("--json", "print events as JSON lines"));
 }

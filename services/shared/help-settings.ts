@@ -19,8 +19,11 @@ export interface HelpSettings {
  * The webhook comes from variables alone, since any user of the machine can read a command line, and an address often
  * holds a token too. For the same reason no error repeats a value.
  */
-export function helpSettings(rules: HelpRule[] | undefined, env: NodeJS.ProcessEnv): HelpSettings {
-  return { rules: rules ?? HELP_RULES, webhook: env.REINS_WEBHOOK_URL ? webhookOf(env) : undefined };
+export function helpSettings(rules: (HelpRule | "none")[] | undefined, env: NodeJS.ProcessEnv): HelpSettings {
+  return {
+    rules: rules?.filter((rule) => rule !== "none") ?? HELP_RULES,
+    webhook: env.REINS_WEBHOOK_URL ? webhookOf(env) : undefined,
+  };
 }
 
 function webhookOf(env: NodeJS.ProcessEnv): WebhookTarget {

@@ -12,6 +12,7 @@ import { BridgeSocket } from "../../robot/adapters/socket/service.ts";
 import { PACKAGE_PYTHON } from "../../scripts/setup/python-package.ts";
 import { monotonicMs } from "../../util/clock.ts";
 import { PACKAGE_ROOT } from "../../util/package.ts";
+import { signIn } from "../../web/sdk/index.ts";
 import { isOffered, listen, openPage } from "../channels/pages.ts";
 import { defer, tempFolder, testSignal } from "../support/cleanup.ts";
 import { spawnReins, startReins } from "../support/command.ts";
@@ -51,6 +52,31 @@ test("only the owner can open the socket, and the hub does not serve it to anyon
     .giveLocalInput({ input: { case: "twist", value: { vx: 1 } } });
   await expect(call).rejects.toMatchObject({ code: expect.any(Number) });
   expect(rig.robot.drive.state.get().local).toBe(false);
+});
+
+test("a program gives a GPS fix, asks for help, and hears the outcome", async () => {
+  const { rig, program, hear } = await startSocket();
+  const hub = await signIn({ url: rig.url, key: rig.keys.driver });
+  await program.declare({ channels: [{ name: "gps", encoding: "gps.json.v1" }] });
+  await expect(program.send(json("gps", '{"lat": 1}'))).rejects.toThrow("latitude");
+  await program.send(json("gps", '{"latitude": 1, "longitude": 2, "altitudeM": NaN}'));
+
+  expect(await hear("askForHelp", { reason: " " }).ended).toMatchObject({ code: Code.InvalidArgument });
+  const [stuck, lost] = ["stuck", "lost"].map((reason) => hear("askForHelp", { reason }));
+  await eventually(async () => expect(await hub.help.list()).toHaveLength(2));
+  expect(await program.withdrawHelp({ reason: "lost" })).toMatchObject({ withdrawn: true });
+  await hub.help.resolve(
+    (await hub.help.list()).find(({ reason }) => reason === "stuck"),
+    "freed",
+  );
+  expect(await Promise.all([stuck.ended, lost.ended])).toEqual([undefined, undefined]);
+  expect([stuck.messages.at(-1), lost.messages.at(-1)]).toMatchObject([
+    { state: "resolved", operator: "driver", note: "freed" },
+    { state: "withdrawn" },
+  ]);
+  await eventually(async () =>
+    expect((await hub.robots())[0].status.fix).toMatchObject({ latitude: 1, longitude: 2 }),
+  );
 });
 
 test("a program declares channels, learns which are watched, and sends values and frames", async () => {

@@ -18,6 +18,7 @@ import { listenUnix } from "../../bridge/api/jsonrpc/unix.ts";
 import type { Motors, Pose3d, Robot } from "../../index.ts";
 import type { ChannelSettings } from "../adapter.ts";
 import { ConsentRequests } from "./consent-requests.ts";
+import { helpMethods } from "./help.ts";
 import { giveObstacles } from "./obstacles.ts";
 import { SocketPorts } from "./ports.ts";
 import { MAX_REQUEST_BYTES, sendMany } from "./send-many.ts";
@@ -117,6 +118,7 @@ export class BridgeSocket {
     const { mount } = this.#options;
     const done = (_result: unknown) => ({});
     return {
+      ...helpMethods(robot.help),
       declare: (request) => done(this.#declare(robot, request)),
       send: (request) => ({ watched: ports.send(request) }),
       sendMany: (requests, { signal }) => serveBidiStream(requests, signal, sendMany(ports)),

@@ -29,7 +29,7 @@ export interface ServeOptions extends SiteOptions {
   /** The hosts and ranges whose RTSP cameras the farm may pull. None by default. */
   farmPull?: string[];
   /** The conditions for which the hub asks for help on a robot's behalf. All by default. */
-  helpRules?: HelpRule[];
+  helpRules?: (HelpRule | "none")[];
 }
 
 /** To the hub's process, as its one argument. `keepPort` is the port of an earlier run. */
