@@ -1,20 +1,26 @@
 import { ZERO } from "../../protocol/drive/twist.ts";
 import { wrapAngle } from "../../robot/sim/map/grid.ts";
 
-const LOOK_AHEAD_M = 0.8;
+/** How far ahead on the route each aims, and at what error of heading it stops to turn. A hasty one cuts corners. */
+export const MANNERS = {
+  careful: { lookAheadM: 0.8, stopsAtRad: 0.7 },
+  hasty: { lookAheadM: 1.4, stopsAtRad: 1.4 },
+};
 /** After being blocked, the driver backs off and then follows the route more closely for a while. */
-const CAREFUL = { afterMs: 700, backMs: 700, forMs: 5000, lookAheadM: 0.3, share: 0.4 };
+const RETRY = { afterMs: 700, backMs: 700, forMs: 5000, lookAheadM: 0.3, share: 0.4 };
 
 /** Follows a route by where the picture shows the robot. It knows nothing of the delay, and never creeps. */
 export class ScriptedDriver {
   readonly #route;
   readonly #speed;
   readonly #turnRate;
+  readonly #manner;
   #next = 0;
   #blockedSinceMs;
   #backedMs = -Infinity;
 
-  constructor(route, boost) {
+  constructor(route, boost, manner = MANNERS.careful) {
+    this.#manner = manner;
     this.#route = route;
     this.#speed = 0.8 * boost;
     this.#turnRate = boost;
@@ -24,21 +30,24 @@ export class ScriptedDriver {
   steer(seen, blocked, nowMs) {
     if (!seen) return ZERO;
     this.#blockedSinceMs = blocked ? (this.#blockedSinceMs ?? nowMs) : undefined;
-    if (nowMs - this.#blockedSinceMs > CAREFUL.afterMs && nowMs - this.#backedMs > CAREFUL.backMs * 2) {
+    if (nowMs - this.#blockedSinceMs > RETRY.afterMs && nowMs - this.#backedMs > RETRY.backMs * 2) {
       this.#backedMs = nowMs;
       this.#next = this.#nearest(seen);
     }
     const sinceBackedMs = nowMs - this.#backedMs;
-    if (sinceBackedMs < CAREFUL.backMs) return { vx: -0.3, vy: 0, wz: 0 };
-    const careful = sinceBackedMs < CAREFUL.forMs;
+    if (sinceBackedMs < RETRY.backMs) return { vx: -0.3, vy: 0, wz: 0 };
+    const retrying = sinceBackedMs < RETRY.forMs;
     const route = this.#route;
-    const lookAheadM = careful ? CAREFUL.lookAheadM : LOOK_AHEAD_M;
+    const lookAheadM = retrying ? RETRY.lookAheadM : this.#manner.lookAheadM;
     this.#next = Math.max(this.#next, this.#nearest(seen));
     while (this.#next < route.length - 1 && distance(seen, route[this.#next]) < lookAheadM) this.#next++;
     const target = route[this.#next];
     const error = wrapAngle(Math.atan2(target.y - seen.y, target.x - seen.x) - seen.yaw);
     // It slows for a bend, and turns on the spot for a sharp one.
-    const vx = this.#speed * (careful ? CAREFUL.share : 1) * Math.max(0, 1 - Math.abs(error) / 0.7);
+    const vx =
+      this.#speed *
+      (retrying ? RETRY.share : 1) *
+      Math.max(0, 1 - Math.abs(error) / (retrying ? MANNERS.careful : this.#manner).stopsAtRad);
     return { vx, vy: 0, wz: Math.max(-this.#turnRate, Math.min(this.#turnRate, 1.2 * error)) };
   }
 

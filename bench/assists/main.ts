@@ -7,6 +7,7 @@ import { worldOf } from "../../robot/sim/map/world.ts";
 import { PACKAGE_ROOT } from "../../util/package.ts";
 import { markdownTable, percentile, target } from "../report.ts";
 import { chanceOf, clearCourse, doorCourse, routeOn } from "./courses.ts";
+import { MANNERS } from "./driver.ts";
 import { GOOD_LINK, recordedLinks } from "./links.ts";
 import { judgeScans, readScans } from "./recorded.ts";
 import { cloudTurns, scanTimes } from "./timing.ts";
@@ -67,22 +68,25 @@ function compare(courses, groupOf) {
   return pairs.map(({ assisted }) => assisted);
 }
 
+async function onMaps(manner) {
+  const files = readdirSync(join(DATA, "maps")).filter((file) => file.endsWith(".yaml"));
+  const worlds = await Promise.all(
+    files.sort().map(async (file) => worldOf(await readMapFile(join(DATA, "maps", file)))),
+  );
+  const links = recordedLinks(join(DATA, "links"));
+  const courses = [];
+  for (let seed = firstSeed; seed < firstSeed + runs; seed++) {
+    const { chance, ...rest } = chanceOf(seed);
+    const [world, link, boost] = [chance.pick(worlds), chance.pick(links), chance.pick([1, 2])];
+    courses.push({ seed, ...(await routeOn(world, chance)), ...rest, link, boost, manner, limitMs: 60_000 });
+  }
+  const assisted = compare(courses, ({ link, boost }) => `${link.name}, ${0.8 * boost} m/s`);
+  target("collisions with the assists", count(assisted, "collided"), 0);
+}
+
 const PARTS = {
-  async maps() {
-    const files = readdirSync(join(DATA, "maps")).filter((file) => file.endsWith(".yaml"));
-    const worlds = await Promise.all(
-      files.sort().map(async (file) => worldOf(await readMapFile(join(DATA, "maps", file)))),
-    );
-    const links = recordedLinks(join(DATA, "links"));
-    const courses = [];
-    for (let seed = firstSeed; seed < firstSeed + runs; seed++) {
-      const { chance, ...rest } = chanceOf(seed);
-      const [world, link, boost] = [chance.pick(worlds), chance.pick(links), chance.pick([1, 2])];
-      courses.push({ seed, ...(await routeOn(world, chance)), ...rest, link, boost, limitMs: 60_000 });
-    }
-    const assisted = compare(courses, ({ link, boost }) => `${link.name}, ${0.8 * boost} m/s`);
-    target("collisions with the assists", count(assisted, "collided"), 0);
-  },
+  maps: () => onMaps(MANNERS.careful),
+  hasty: () => onMaps(MANNERS.hasty),
 
   door() {
     const links = [GOOD_LINK, ...recordedLinks(join(DATA, "links"))];

@@ -18,10 +18,13 @@ const ARRIVED_M = 0.4;
 const UNASSISTED = { maxReverse: 0.8, fullSpeedDelayMs: 60_000 };
 
 /** Ends at the route's end, at the first touch or after `limitMs`. `startMs` is where in the link's trace it begins. */
-export function drive({ world, route, start, link, startMs = 0, boost = 1, limitMs, random }, assisted) {
+export function drive(
+  { world, route, start, link, startMs = 0, boost = 1, manner, limitMs, random },
+  assisted,
+) {
   const body = new Body(world);
   body.putAt(start);
-  const driver = new ScriptedDriver(route, boost);
+  const driver = new ScriptedDriver(route, boost, manner);
   const due = new Map();
   let now = startMs;
   const at = (ms, action) => {

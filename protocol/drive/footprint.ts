@@ -41,5 +41,6 @@ export function distanceTo({ corners, radius }: Footprint, x: number, y: number)
     if (from.y > y !== to.y > y && awayX < (edgeX * awayY) / edgeY) inside = !inside;
     from = to;
   }
-  return Math.sqrt(nearestSquared) * (inside ? -1 : 1) - radius;
+  const nearest = Math.sqrt(nearestSquared);
+  return (inside ? -nearest : nearest) - radius;
 }

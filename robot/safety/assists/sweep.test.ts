@@ -50,6 +50,11 @@ test.each([1e-3, 2e-5, 1e-6, 1e-300])("a turn of %d rad/s gives nearly what a li
   }
 });
 
+test("a corner that leads is the first to arrive", () => {
+  const sweep = sweepOf(footprintOf(SHAPES.slanted), CLEARANCE, { vx: 0, vy: 1, wz: 0 });
+  expect(sweep(-0.1, 1)).toBeCloseTo(0.55, 6);
+});
+
 test("a round robot that turns on the spot reaches nothing", () => {
   expect(sweepOf(footprintOf(0.3), CLEARANCE, { vx: 0, vy: 0, wz: 1 })(0.36, 0)).toBe(Infinity);
 });

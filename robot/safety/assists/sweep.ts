@@ -72,6 +72,8 @@ function straightSweep(corners: Point[], grown: number, sides: Side[], { vx, vy 
 }
 
 function turningSweep(corners: Point[], grown: number, sides: Side[], { vx, vy, wz }: Twist): Sweep {
+  // Stryker disable next-line ArithmeticOperator: dividing by a sign is multiplying by it.
+  const withTurn = (value: number): number => value * Math.sign(wz);
   const centre = { x: -vy / wz, y: vx / wz };
   // Everything below is measured from the centre of the turn.
   const circles = corners.map((corner) => {
@@ -95,7 +97,7 @@ function turningSweep(corners: Point[], grown: number, sides: Side[], { vx, vy, 
   ): number => {
     const toX = unitX * along - unitY * left;
     const toY = unitY * along + unitX * left;
-    const angle = Math.atan2(toX * y - toY * x, toX * x + toY * y) * Math.sign(wz);
+    const angle = withTurn(Math.atan2(toX * y - toY * x, toX * x + toY * y));
     return (angle < 0 ? angle + TURN : angle) / Math.abs(wz);
   };
   return (pointX, pointY) => {
@@ -108,8 +110,7 @@ function turningSweep(corners: Point[], grown: number, sides: Side[], { vx, vy, 
       const drop = (grown ** 2 - (orbit - distance) ** 2) / (2 * distance);
       const left = Math.sqrt(drop * (2 * orbit - drop));
       // The point enters a circle on the side that it comes from.
-      if (left >= 0)
-        first = Math.min(first, secondsTo(x, y, unitX, unitY, orbit - drop, left * Math.sign(wz)));
+      if (left >= 0) first = Math.min(first, secondsTo(x, y, unitX, unitY, orbit - drop, withTurn(left)));
     }
     for (const { alongX, alongY, across, start, end } of lines) {
       const half = Math.sqrt((orbit - across) * (orbit + across));
