@@ -1,5 +1,8 @@
-import { mkdtempSync } from "node:fs";
+import { mkdtempSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { stringify } from "yaml";
+import { randomSecret } from "../protocol/access/secrets.ts";
+import { authFilePath, hashKey, KEY_PREFIX } from "../services/shared/access/auth-file.ts";
 import { REINS, startReins } from "../test/support/command.ts";
 import { output } from "../test/support/process.ts";
 
@@ -18,4 +21,14 @@ export async function startBenchHub({ stack, folder, network }, flags: string[] 
   const { state, robotKey, key } = await prepareHub(folder);
   const hub = stack.use(await startReins(["hub", "--plain-http", ...flags], { state }));
   return { hub, robotKey, key, url: hub.url.replace("127.0.0.1", network.self.address) };
+}
+
+/** Writes an auth file with many keys at once. `entries` and the keys that it returns are by name. */
+export function writeKeys(state: string, entries: Record<string, object>): Record<string, string> {
+  const secrets = Object.keys(entries).map((name) => [name, KEY_PREFIX + randomSecret()]);
+  const keys = Object.fromEntries(
+    secrets.map(([name, key]) => [name, { ...entries[name], sha256: hashKey(key) }]),
+  );
+  writeFileSync(authFilePath(state), stringify({ version: 1, keys }));
+  return Object.fromEntries(secrets);
 }

@@ -189,6 +189,7 @@ export async function startHub(options: HubOptions): Promise<RunningHub> {
   }
 
   stack.defer(shutDown);
+  if (names.includes("signalling")) stack.defer(() => shared.knownRobots.close());
   const parts = stack.move();
   const drain = async (): Promise<void> => {
     serving.abort();

@@ -11,7 +11,7 @@ import { startRig, startTestHub } from "./support/rig.ts";
 import { startValkey } from "./support/valkey.ts";
 
 const FIX = { latitude: 52.52, longitude: 13.405, headingDeg: 90, accuracyM: 1.5 };
-const KEYS = { mule: { role: "robot" }, operator: { role: "viewer" } };
+const KEYS = { mule: { role: "robot" }, pony: { role: "robot" }, operator: { role: "viewer" } };
 
 async function watch(options) {
   const list = (await eventually(() => signIn(options))).fleet.watch(testSignal());
@@ -134,11 +134,17 @@ describe.each([
     const offline = { online: false, lastSeen: { fix: moved, batteryPercent: 3 } };
     for (const { shows } of desks) await shows("mule", offline);
 
+    const pony = linkRobot(hub, keys.pony);
+    for (const fix of [FIX, moved]) {
+      pony.heartbeat({ fix });
+      await desks[0].shows("pony", { status: { fix } });
+    }
     await Promise.all(processes.map((each) => each.close()));
     await eventually(() => expect(desks[0].list.get().state).toBe("stale"));
     hub = await start();
     const { list, shows } = await watch({ url: hub.url, key: keys.operator });
     await shows("mule", offline);
+    await shows("pony", { online: false, lastSeen: { fix: moved } });
     expect(timestampMs(list.get().robots.get("mule").lastSeen.time)).toBeGreaterThanOrEqual(leftMs - 1);
 
     mule = linkRobot(hub, keys.mule);

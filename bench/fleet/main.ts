@@ -1,15 +1,13 @@
 /** What a hub spends on each robot at two sizes of fleet, and whether its memory stays flat while they come and go. */
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
 import getPort from "get-port";
-import { stringify } from "yaml";
-import { randomSecret } from "../../protocol/access/secrets.ts";
-import { authFilePath, hashKey, KEY_PREFIX } from "../../services/shared/access/auth-file.ts";
 import { startReins } from "../../test/support/command.ts";
 import { startProcess } from "../../test/support/process.ts";
+import { writeKeys } from "../hub.ts";
 
 const VIEWERS_PER_ROBOT = 2;
 /** Every robot and every viewer leaves and joins again this often. */
@@ -21,18 +19,18 @@ const { values } = parseArgs({
 });
 
 function fleetOf(size, state) {
-  const keys = {};
+  const entries = {};
   const member = (name, role, id) => {
-    const key = KEY_PREFIX + randomSecret();
-    keys[name] = { role, robots: [id], sha256: hashKey(key) };
-    return { id, key };
+    entries[name] = { role, robots: [id] };
+    return { id, name };
   };
   const robots = Array.from({ length: size }, (_, index) => member(`r${index}`, "robot", `r${index}`));
   const viewers = robots.flatMap(({ id }) =>
     Array.from({ length: VIEWERS_PER_ROBOT }, (_, index) => member(`${id}-viewer${index}`, "viewer", id)),
   );
-  writeFileSync(authFilePath(state), stringify({ version: 1, keys }));
-  return { robots, viewers };
+  const keys = writeKeys(state, entries);
+  const withKey = ({ id, name }) => ({ id, key: keys[name] });
+  return { robots: robots.map(withKey), viewers: viewers.map(withKey) };
 }
 
 async function startCrowd(plan) {

@@ -41,5 +41,6 @@ export function recordLastSeen(knownRobots: KnownRobots, presence: Presence): vo
   every(SAVE_MOVED_MS, signal, () => {
     if (hasMoved() || monotonicMs() - saved.atMs > SAVE_STILL_MS - SAVE_MOVED_MS) save();
   });
+  onAbort(signal, knownRobots.closing.subscribe(save));
   onAbort(signal, save);
 }

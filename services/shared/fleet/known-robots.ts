@@ -1,6 +1,9 @@
 import { z } from "zod";
+import { Value } from "../../../util/async/value.ts";
 import type { Store } from "../store/store.ts";
 import { MirroredTable, parseEntry } from "./mirrored-table.ts";
+
+const LAST_SAVE_WAIT_MS = 1000;
 
 const StoredFix = z.object({
   latitude: z.number(),
@@ -22,6 +25,9 @@ export type RobotRecord = z.infer<typeof RobotRecord>;
 
 /** Every robot that has connected to this hub, until an admin forgets it. Signalling adds them. */
 export class KnownRobots extends MirroredTable {
+  /** True once the hub is about to shut down: the last chance to save a record. */
+  readonly closing = new Value(false);
+
   constructor(store: Store, signal: AbortSignal) {
     super(
       store.durable("known-robots", () => ""),
@@ -36,5 +42,11 @@ export class KnownRobots extends MirroredTable {
 
   save(robot: string, record: RobotRecord): void {
     this.put(robot, JSON.stringify(record));
+  }
+
+  /** Gives the records of online robots a second to be stored. */
+  async close(): Promise<void> {
+    this.closing.set(true);
+    await this.sync(LAST_SAVE_WAIT_MS);
   }
 }

@@ -6,6 +6,8 @@ import { useHeldOrder } from "./held-order.ts";
 import { RobotRow } from "./robot-row.tsx";
 import { arrange, FILTERS, type Filter, troublesOf } from "./triage.ts";
 
+const CONFIRMED_SHOWN_MS = 15_000;
+
 interface RobotListProps {
   hub: Hub;
   list: FleetList;
@@ -62,7 +64,7 @@ export function RobotList({ hub, list, helpReasons }: RobotListProps) {
         <input
           type="search"
           aria-label="Find a robot"
-          placeholder="Find a robot, person or fault"
+          placeholder="Find a robot"
           value={search}
           onChange={(event) => setSearch(event.target.value)}
         />
@@ -131,18 +133,21 @@ function describeWait(list: FleetList): string {
     : "No list";
 }
 
-/** The newest Stop that was pressed on each robot's row. */
+/** The newest Stop that was pressed on each robot's row. One that was not confirmed stays. */
 function useStops({ fleet }: Hub): [ReadonlyMap<string, FleetReport>, (robot: string) => void] {
   const [stops, setStops] = useState<ReadonlyMap<string, FleetReport>>(new Map());
   const stop = useCallback(
-    (robot: string) => {
+    async (robot: string) => {
+      const answer = fleet.stopOne(robot);
       const asked: FleetReport = { action: "stop", askedAt: new Date(), state: "asked" };
-      void fleet
-        .stopOne(robot)
-        .then((outcome) =>
-          setStops((all) => (all.get(robot) === asked ? new Map(all).set(robot, outcome) : all)),
-        );
       setStops((all) => new Map(all).set(robot, asked));
+      const outcome = await answer;
+      setStops((all) => (all.get(robot) === asked ? new Map(all).set(robot, outcome) : all));
+      if (outcome.state !== "answered" || !outcome.results[0]?.confirmed) return;
+      setTimeout(
+        () => setStops((all) => new Map([...all].filter(([, each]) => each !== outcome))),
+        CONFIRMED_SHOWN_MS,
+      );
     },
     [fleet],
   );

@@ -11,7 +11,8 @@ const ROBOTS = {
   latched: { drive: { latch: { by: "Bo" } } },
   flat: { health: { battery: { level: HealthLevel.ERROR } }, drive: { latch: { by: "Bo" } } },
   frozen: { silent: true, status: moving, drive: { alarm: {} } },
-  rolling: { drive: { movingByItself: true } },
+  rolling: { drive: { movingByItself: true, latch: { by: "Cy" } } },
+  working: { drive: { movingByItself: true } },
   unreached: { online: false, pendingStop: { by: "Bo" } },
   stuck: {},
   runaway: { drive: { alarm: {} } },
@@ -23,7 +24,7 @@ const entries = Object.entries(ROBOTS).map(([id, fields]) => {
 
 test("robots sort by their most urgent trouble, then by name with numbers in order", () => {
   expect(arrange(entries, "All", "").join(" ")).toBe(
-    "runaway stuck unreached rolling frozen flat latched gone slow r-9 r-10",
+    "rolling runaway stuck unreached frozen flat latched gone slow r-9 r-10 working",
   );
 });
 

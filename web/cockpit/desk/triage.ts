@@ -10,7 +10,6 @@ const KINDS = [
   "not_stopped",
   "help",
   "stop_pending",
-  "moving_by_itself",
   "silent",
   "error",
   "latched",
@@ -50,10 +49,11 @@ export function troublesOf(robot: FleetRobot, helpReason?: string): Trouble[] {
     add(level === HealthLevel.ERROR ? "error" : "warning", describeLevel(level).tone, text);
 
   if (drive?.alarm) add("not_stopped", "danger", "Not stopped");
+  // Many robots work by themselves, so that is trouble only under a latch.
+  else if (drive?.movingByItself && drive.latch) add("not_stopped", "danger", "Moving while latched");
   if (helpReason !== undefined) add("help", "danger", `Needs help: ${helpReason}`);
   if (pendingStop && !drive?.latch)
     add("stop_pending", "danger", `Not latched: ${pendingStop.by}'s emergency stop waits`);
-  if (drive?.movingByItself) add("moving_by_itself", "warn", "Moving by itself");
   if (silent) add("silent", "danger", "Not answering");
   if (drive?.latch) add("latched", "danger", `Latched by ${drive.latch.by}`);
   if (!online) add("offline", "warn", lastSeen ? "Offline" : "Has never connected");
