@@ -73,6 +73,10 @@ test("on a phone, trouble moves no row that is in use, and a press just after a 
 
   await page.getByLabel("Find a robot").fill("NORTH");
   await eventually(async () => expect(await order(page)).toEqual([LONG_NAME]));
+  const { height } = await row(page, LONG_NAME).boundingBox();
+  await robots[LONG_NAME].close();
+  await row(page, LONG_NAME).getByText("Last seen").waitFor();
+  expect((await row(page, LONG_NAME).boundingBox()).height).toBe(height);
 });
 
 test("thumbnails are asked only of robots in view, light the indicator, and obey consent and the passphrase", async () => {

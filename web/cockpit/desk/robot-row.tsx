@@ -45,6 +45,7 @@ export const RobotRow = memo(({ hub, id, robot, live, helpReason, lastStop, onSt
               {text}
             </Badge>
           ))}
+          {troubles.length > 1 && <span className="more">+{troubles.length - 1}</span>}
           {!known && <Badge>{robot ? "State unknown" : "No longer listed"}</Badge>}
           {current && troubles.length === 0 && current.health?.worst && (
             <Badge tone="good">Diagnostics OK</Badge>
@@ -55,7 +56,7 @@ export const RobotRow = memo(({ hub, id, robot, live, helpReason, lastStop, onSt
           {known?.lastSeen && <LastSeen seen={known.lastSeen} />}
         </span>
       </a>
-      <div className="actions">
+      <div className="row-actions">
         {mayForget && <ForgetButton hub={hub} robot={known} />}
         {known?.online && permissionsOf(hub.session).incidents && (
           <a
@@ -88,12 +89,16 @@ function Facts({ robot: { drive, health, status } }: { robot: FleetRobot }) {
           {drive.goal.following ? `Following ${drive.goal.name}'s goal` : `${drive.goal.name} sent a goal`}
         </Badge>
       )}
-      {motion === Motion.MOVING && <span className="moving">Moving</span>}
+      {motion === Motion.MOVING && (
+        <span className="moving">Moving{drive?.movingByItself && " by itself"}</span>
+      )}
       {motion === Motion.PARKED && <span>Parked</span>}
       {drive && !motion && !drive.driver && !drive.goal && !drive.local && <span>No driver</span>}
       {health?.battery && <Charge battery={health.battery} />}
       {roundTripMs !== undefined && (
-        <span className={roundTripMs >= SLOW_LINK_MS ? "slow" : undefined}>Link {duration(roundTripMs)}</span>
+        <span className={roundTripMs >= SLOW_LINK_MS ? "caution" : undefined}>
+          Link {duration(roundTripMs)}
+        </span>
       )}
       {fix && (
         <span title={coordinates(fix)}>
@@ -110,12 +115,12 @@ function LastSeen({ seen }: { seen: NonNullable<FleetRobot["lastSeen"]> }) {
   return (
     <>
       {time && <span>Last seen {DATE_TIME.format(time)}</span>}
-      {seen.batteryPercent !== undefined && <span>with {seen.batteryPercent}% battery</span>}
       {seen.fix && (
         <span>
           {fixIsOlder ? `on ${DATE_TIME.format(fixTime)} ` : ""}at {coordinates(seen.fix)}
         </span>
       )}
+      {seen.batteryPercent !== undefined && <span>Battery {seen.batteryPercent}%</span>}
     </>
   );
 }
