@@ -6,6 +6,7 @@ import { useHeldOrder } from "./held-order.ts";
 import { RobotRow } from "./robot-row.tsx";
 import { arrange, FILTERS, type Filter, troublesOf } from "./triage.ts";
 
+const TOP_ROWS = 16;
 const CONFIRMED_SHOWN_MS = 15_000;
 
 interface RobotListProps {
@@ -91,13 +92,14 @@ export function RobotList({ hub, list, helpReasons }: RobotListProps) {
           event.stopPropagation();
         }}
       >
-        {order.map((id) => (
+        {order.map((id, index) => (
           <RobotRow
             key={id}
             hub={hub}
             id={id}
             robot={robots.get(id)}
             live={live}
+            atTop={index < TOP_ROWS}
             helpReason={helpReasons.get(id)}
             lastStop={stops.get(id)}
             onStop={stop}

@@ -1,6 +1,6 @@
 import { timestampDate } from "@bufbuild/protobuf/wkt";
 import { Flag } from "lucide-react";
-import { memo } from "react";
+import { memo, useRef } from "react";
 import { type FleetReport, type FleetRobot, type Hub, Motion, permissionsOf, Role } from "../../sdk/index.ts";
 import { Charge } from "../bar/health.tsx";
 import { StopButton } from "../bar/stop-button.tsx";
@@ -9,10 +9,13 @@ import { duration, sentence } from "../common/format.ts";
 import { robotLink } from "../entry/session.ts";
 import { incidentsLink } from "../incidents/links.ts";
 import { ForgetButton } from "./forget-button.tsx";
+import { useInView } from "./in-view.ts";
 import { Thumbnail } from "./thumbnail.tsx";
 import { SLOW_LINK_MS, troublesOf } from "./triage.ts";
 
 const DATE_TIME = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+/** A row that is further than this from view has only its name and troubles, so that a long list opens quickly. */
+const NEAR_PX = 600;
 
 interface RobotRowProps {
   hub: Hub;
@@ -21,62 +24,74 @@ interface RobotRowProps {
   robot: FleetRobot | undefined;
   /** False while the list is out of date. */
   live: boolean;
+  /** It is among the first rows, which are drawn whole before their place on the screen is known. */
+  atTop: boolean;
   helpReason: string | undefined;
   lastStop: FleetReport | undefined;
   onStop(robot: string): void;
 }
 
 /** Its height depends on the robot's name alone, so no change of state moves another row. */
-export const RobotRow = memo(({ hub, id, robot, live, helpReason, lastStop, onStop }: RobotRowProps) => {
-  const known = live ? robot : undefined;
-  const current = known?.online && !known.silent ? known : undefined;
-  const troubles = known ? troublesOf(known, helpReason) : [];
-  const mayForget =
-    hub.session.role === Role.ADMIN && !known?.online && (known?.lastSeen || known?.pendingStop);
-  const stop = lastStop && describeStop(lastStop);
-  return (
-    <li className={`desk-row ${troubles[0]?.tone ?? "quiet"} ${current ? "" : "away"}`} data-robot={id}>
-      <Thumbnail hub={hub} robot={current} />
-      <a href={robotLink(id)}>
-        <strong>{id}</strong>
-        <span className="troubles" title={troubles.map(({ text }) => text).join("\n")}>
-          {troubles.map(({ tone, text }) => (
-            <Badge key={text} tone={tone}>
-              {text}
-            </Badge>
-          ))}
-          {troubles.length > 1 && <span className="more">+{troubles.length - 1}</span>}
-          {!known && <Badge>{robot ? "State unknown" : "No longer listed"}</Badge>}
-          {current && troubles.length === 0 && current.health?.worst && (
-            <Badge tone="good">Diagnostics OK</Badge>
-          )}
-        </span>
-        <span className="facts">
-          {current && <Facts robot={current} />}
-          {known?.lastSeen && <LastSeen seen={known.lastSeen} />}
-        </span>
-      </a>
-      <div className="row-actions">
-        {mayForget && <ForgetButton hub={hub} robot={known} />}
-        {known?.online && permissionsOf(hub.session).incidents && (
-          <a
-            className="button quiet-button"
-            href={incidentsLink(id)}
-            aria-label={`Incidents of ${id}`}
-            title="Incidents"
-          >
-            <Flag />
-          </a>
+export const RobotRow = memo(
+  ({ hub, id, robot, live, atTop, helpReason, lastStop, onStop }: RobotRowProps) => {
+    const element = useRef<HTMLLIElement>(null);
+    const near = useInView(element, NEAR_PX, atTop);
+    const known = live ? robot : undefined;
+    const current = known?.online && !known.silent ? known : undefined;
+    const troubles = known ? troublesOf(known, helpReason) : [];
+    const mayForget =
+      hub.session.role === Role.ADMIN && !known?.online && (known?.lastSeen || known?.pendingStop);
+    const stop = lastStop && describeStop(lastStop);
+    return (
+      <li
+        ref={element}
+        className={`desk-row ${troubles[0]?.tone ?? "quiet"} ${current ? "" : "away"}`}
+        data-robot={id}
+      >
+        {near && <Thumbnail hub={hub} robot={current} />}
+        <a href={robotLink(id)}>
+          <strong>{id}</strong>
+          <span className="troubles" title={troubles.map(({ text }) => text).join("\n")}>
+            {troubles.map(({ tone, text }) => (
+              <Badge key={text} tone={tone}>
+                {text}
+              </Badge>
+            ))}
+            {troubles.length > 1 && <span className="more">+{troubles.length - 1}</span>}
+            {!known && <Badge>{robot ? "State unknown" : "No longer listed"}</Badge>}
+            {current && troubles.length === 0 && current.health?.worst && (
+              <Badge tone="good">Diagnostics OK</Badge>
+            )}
+          </span>
+          <span className="facts">
+            {near && current && <Facts robot={current} />}
+            {near && known?.lastSeen && <LastSeen seen={known.lastSeen} />}
+          </span>
+        </a>
+        {near && (
+          <div className="row-actions">
+            {mayForget && <ForgetButton hub={hub} robot={known} />}
+            {known?.online && permissionsOf(hub.session).incidents && (
+              <a
+                className="button quiet-button"
+                href={incidentsLink(id)}
+                aria-label={`Incidents of ${id}`}
+                title="Incidents"
+              >
+                <Flag />
+              </a>
+            )}
+            {/* The hub may reach a robot that this page cannot see, so only one that is known to be offline has no Stop. */}
+            {robot && (!live || robot.online) && <StopButton onStop={() => onStop(id)}>Stop</StopButton>}
+          </div>
         )}
-        {/* The hub may reach a robot that this page cannot see, so only one that is known to be offline has no Stop. */}
-        {robot && (!live || robot.online) && <StopButton onStop={() => onStop(id)}>Stop</StopButton>}
-      </div>
-      <span className={`outcome ${stop?.tone}`} title={stop?.detail} aria-live="polite">
-        {stop?.text}
-      </span>
-    </li>
-  );
-});
+        <span className={`outcome ${stop?.tone}`} title={stop?.detail} aria-live="polite">
+          {stop?.text}
+        </span>
+      </li>
+    );
+  },
+);
 
 function Facts({ robot: { drive, health, status } }: { robot: FleetRobot }) {
   const { roundTripMs, fix, motion } = status ?? {};

@@ -1,7 +1,8 @@
-import { type RefObject, useEffect, useRef, useState } from "react";
+import { useEffect, useRef, useState } from "react";
 import { Code, ConnectError, type FleetRobot, type Hub, ThumbnailAccess } from "../../sdk/index.ts";
 import { explain } from "../common/format.ts";
 import { usePageVisible } from "../common/hooks.ts";
+import { useInView } from "./in-view.ts";
 
 const REFRESH_MS = 10_000;
 const RETRY_MS = 30_000;
@@ -89,16 +90,4 @@ function Picture({ hub, robot }: { hub: Hub; robot: FleetRobot }) {
       {!needsConsent && error !== undefined && "No picture"}
     </div>
   );
-}
-
-function useInView(element: RefObject<HTMLElement | null>): boolean {
-  const [inView, setInView] = useState(false);
-  useEffect(() => {
-    const observer = new IntersectionObserver((entries) =>
-      setInView(entries.at(-1)?.isIntersecting ?? false),
-    );
-    if (element.current) observer.observe(element.current);
-    return () => observer.disconnect();
-  }, [element]);
-  return inView;
 }
