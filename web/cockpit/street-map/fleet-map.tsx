@@ -43,8 +43,7 @@ function markOf(robot: FleetRobot, live: boolean, helpReason: string | undefined
   if (!fix || !(Math.abs(fix.latitude) <= 90 && Math.abs(fix.longitude) <= 180)) return undefined;
   const href = robotLink(id);
   if (!live) return { id, fix, href, tone: "quiet", words: "", current: false };
-  // A robot at work is no trouble on a map, where its motion shows.
-  const [trouble] = troublesOf(robot, helpReason).filter(({ kind }) => kind !== "moving_by_itself");
+  const [trouble] = troublesOf(robot, helpReason);
   return {
     id,
     fix,
