@@ -30,6 +30,10 @@ cameras:
     size: 1280x720
     rate: 30
     input_format: mjpeg
+    # For the lane that the cockpit draws: the picture's width in degrees, and where the camera is, in metres and radians.
+    # A positive pitch looks down. Left out, a ROS 2 camera's come from camera_info and tf.
+    fov_degrees: 70
+    mount: { x: 0.2, y: 0, z: 0.4, roll: 0, pitch: 0.3, yaw: 0 }
   ribbon:
     # In place of "from": a program that writes H.264 or MJPEG to standard output, and its arguments. No shell reads them.
     command: [rpicam-vid, -t, 0, -n, --codec, mjpeg, --flush, -o, "-"]

@@ -13,3 +13,10 @@ export const ASSIST_WORDS = {
 } as const;
 
 export type AssistName = keyof typeof ASSIST_WORDS;
+
+/** These hold whenever the driver does a certain thing, and tell of nothing on the robot's way. */
+const ROUTINE: readonly string[] = ["key", "reverse", "acceleration"] satisfies AssistName[];
+
+export function isTrouble(assist: string): boolean {
+  return !ROUTINE.includes(assist);
+}

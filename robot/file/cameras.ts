@@ -22,6 +22,11 @@ export function judgeCameras({ cameras = {} }: RobotFile, found: Findings): void
     else if (from) judgeAddress(from, [...here, "from"], found);
     else found.error([...here, "from"], 'is missing: give it, or a "command"');
 
+    if (camera.mount && !camera.fovDegrees)
+      found.error([...here, "fov_degrees"], 'is missing: a "mount" needs it');
+    if (camera.fovDegrees && !((camera.mount?.z ?? 0) > 0))
+      found.error([...here, "mount"], 'needs "z", the height of the camera above the ground');
+
     if (encode === "farm-pull" && !/^rtsps?:/i.test(from ?? ""))
       found.error([...here, "encode"], "the farm pulls only rtsp:// cameras");
     if (from === "whip" && encode === "farm")

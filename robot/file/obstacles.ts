@@ -3,6 +3,7 @@ import type { Log } from "../../util/log.ts";
 import type { Adapter } from "../adapters/adapter.ts";
 import type { Pose3d, Robot } from "../index.ts";
 import { addressProblem } from "./address.ts";
+import { poseOfMount } from "./mount.ts";
 import type { Findings } from "./problems.ts";
 import type { RobotFile } from "./schema.ts";
 
@@ -21,22 +22,8 @@ export function judgeObstacles({ drive }: RobotFile, found: Findings): void {
     found.error(["drive", "obstacles", "mount"], "is for a single sensor: several need tf");
 }
 
-/** Roll, pitch and yaw turn about the base's fixed x, y and z, in that order, as in URDF. */
 export function mountOf({ drive }: RobotFile): Pose3d | undefined {
-  if (!drive?.obstacles?.mount) return undefined;
-  const { x = 0, y = 0, z = 0, roll = 0, pitch = 0, yaw = 0 } = drive.obstacles.mount;
-  const [cr, sr] = [Math.cos(roll / 2), Math.sin(roll / 2)];
-  const [cp, sp] = [Math.cos(pitch / 2), Math.sin(pitch / 2)];
-  const [cy, sy] = [Math.cos(yaw / 2), Math.sin(yaw / 2)];
-  return [
-    x,
-    y,
-    z,
-    sr * cp * cy - cr * sp * sy,
-    cr * sp * cy + sr * cp * sy,
-    cr * cp * sy - sr * sp * cy,
-    cr * cp * cy + sr * sp * sy,
-  ];
+  return drive?.obstacles?.mount && poseOfMount(drive.obstacles.mount);
 }
 
 export function followObstacles(

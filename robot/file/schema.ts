@@ -60,6 +60,11 @@ const command = z
   .min(1)
   .transform((argv): { argv: string[]; cwd?: string } => ({ argv }));
 
+const anyNumber = number(z.number());
+const mount = heading(
+  section({ x: anyNumber, y: anyNumber, z: anyNumber, roll: anyNumber, pitch: anyNumber, yaw: anyNumber }),
+);
+
 const camera = section({
   from: text,
   command: command.optional(),
@@ -73,6 +78,8 @@ const camera = section({
   size: required.regex(/^\d+x\d+$/, "must be a width and a height, such as 1280x720").optional(),
   rate: number(z.number().min(0.01).max(1000)),
   input_format: text,
+  fov_degrees: number(z.number().min(5, "is in degrees, such as 70").max(170)),
+  mount,
 });
 
 const channel = section({
@@ -90,7 +97,6 @@ const channel = section({
   moves: flag,
 });
 
-const anyNumber = number(z.number());
 const obstacles = section({
   from: names,
   margin: anyNumber,
@@ -99,9 +105,7 @@ const obstacles = section({
   min_height: anyNumber,
   max_height: anyNumber,
   base_frame: text,
-  mount: heading(
-    section({ x: anyNumber, y: anyNumber, z: anyNumber, roll: anyNumber, pitch: anyNumber, yaw: anyNumber }),
-  ),
+  mount,
 });
 
 const stream = section({

@@ -11,6 +11,7 @@ import { graphRulesOf } from "./graph-rules.ts";
 import { lockAfterZero } from "./lock.ts";
 import { audioOf, passphraseOf } from "./media.ts";
 import { motorsOf } from "./motors.ts";
+import { poseOfMount } from "./mount.ts";
 import { followObstacles, mountOf } from "./obstacles.ts";
 import type { RobotFile } from "./schema.ts";
 import { bareStreams, jointStatesAddress, streamOpener, streamsTo } from "./streams.ts";
@@ -114,7 +115,13 @@ function declareStreams(
   file: RobotFile,
   at: (address: string | undefined) => [Adapter | undefined, string],
 ): void {
-  for (const [name, { from = "", command, ...options }] of Object.entries(file.cameras ?? {})) {
+  for (const [name, { from = "", command, mount, fovDegrees, ...rest }] of Object.entries(
+    file.cameras ?? {},
+  )) {
+    const options = {
+      ...rest,
+      geometry: mount && fovDegrees ? { mount: poseOfMount(mount), fovDegrees } : undefined,
+    };
     const [adapter, target] = at(from);
     const encode = options.encode === "farm-pull" ? undefined : options.encode;
     if (command) robot.addCamera(name, commandCamera(command.argv, { ...options, encode, cwd: command.cwd }));

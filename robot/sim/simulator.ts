@@ -10,7 +10,7 @@ import {
   tx,
   type Worker,
 } from "../index.ts";
-import { View } from "./camera/view.ts";
+import { GEOMETRY, View } from "./camera/view.ts";
 import { answer, GREETING } from "./chat.ts";
 import { startDaemons } from "./daemons/daemons.ts";
 import { GoalReports } from "./goal-reports.ts";
@@ -139,6 +139,7 @@ export async function simulate(worker: SimulatorHost, world: World): Promise<Sim
           const { place } = current().body;
           view ??= new View(world, width, height);
           const data = view.render({ ...place, yaw: place.yaw + panRad }, steppedMs / 1000);
+          camera.setGeometry(panRad === 0 ? GEOMETRY : undefined);
           camera.send({ format: "rgba", width, height, data });
         }),
     };

@@ -7,6 +7,7 @@ import type { ChannelSettings } from "../adapter.ts";
 import { captureTimer } from "../messages/capture-times.ts";
 import { pictureReader } from "../messages/pictures.ts";
 import { isPlaced } from "../messages/standard.ts";
+import { followGeometry } from "./camera-geometry.ts";
 import type { MessageType } from "./message-type.ts";
 import { isHidden } from "./names.ts";
 import type { Graph, Relay } from "./relay.ts";
@@ -61,6 +62,7 @@ export class Incoming {
           return { depth, take };
         };
         subscribe(this.#relay, { topic, timed: true, reader }, life.signal);
+        if (!options.geometry) followGeometry(this.#relay, this.#tf, topic, camera, life.signal);
         let explained: string | undefined;
         follow(this.#relay.graph, life.signal, (graph) => {
           const reason = whySilent(graph, topic);

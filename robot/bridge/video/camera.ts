@@ -1,4 +1,6 @@
+import { isDeepStrictEqual } from "node:util";
 import { Pipeline } from "../../../media/video/pipeline.ts";
+import type { Projection } from "../../../protocol/gen/reins/v1/camera_pb.ts";
 import { reasonOf } from "../../../protocol/rpc/reason.ts";
 import { onAbort, pause, within } from "../../../util/async/lifetime.ts";
 import { follow, Value } from "../../../util/async/value.ts";
@@ -6,6 +8,7 @@ import { derived, whileTrue } from "../../../util/async/while.ts";
 import type { Clock } from "../../../util/clock.ts";
 import type { Log } from "../../../util/log.ts";
 import type { BridgeContext } from "../context.ts";
+import { type CameraGeometry, projectionOf } from "./geometry.ts";
 import type { CameraSettings } from "./settings.ts";
 import type { Camera, CameraOptions, CameraSource } from "./types.ts";
 
@@ -24,10 +27,12 @@ export class RunningCamera {
   readonly problem = new Value("");
   /** What the hub's farm says, which a good JPEG frame does not mend. */
   readonly farmProblem = new Value("");
+  readonly projection = new Value<Projection | undefined>(undefined);
   readonly #log: Log;
   readonly #now: Clock;
   readonly #options: CameraOptions;
   readonly #taps = new Value<Pipeline[]>([]);
+  #geometry: CameraGeometry | undefined;
   #loggedMs = -Infinity;
 
   constructor(
@@ -54,7 +59,15 @@ export class RunningCamera {
     };
     const explain: Camera["explain"] = (reason) =>
       void (watched.get() && this.problem.set(reason.slice(0, 300)));
-    this.camera = { name, options, watched, send, explain };
+    this.camera = {
+      name,
+      options,
+      watched,
+      send,
+      explain,
+      setGeometry: (geometry) => this.#setGeometry(geometry),
+    };
+    this.#setGeometry(options.geometry);
 
     follow(
       pipeline.unfit,
@@ -83,6 +96,17 @@ export class RunningCamera {
   /** Those in use. The viewers' comes first. */
   #pipelines(): Pipeline[] {
     return [...(this.pipeline.watched.get() ? [this.pipeline] : []), ...this.#taps.get()];
+  }
+
+  #setGeometry(geometry: CameraGeometry | undefined): void {
+    if (isDeepStrictEqual(geometry, this.#geometry)) return;
+    this.#geometry = structuredClone(geometry);
+    try {
+      this.projection.set(geometry && projectionOf(geometry));
+    } catch (error) {
+      this.projection.set(undefined);
+      this.#log.warn(reasonOf(error));
+    }
   }
 
   #noteRate(): void {

@@ -37,7 +37,8 @@ export function startMedia<Name extends string>(
   const cameras: Record<string, Camera> = Object.create(null);
 
   function offer(): void {
-    const offered = all.map(({ camera, settings, hz, problem, farmProblem, pipeline }) => ({
+    const offered = all.map(({ camera, settings, hz, problem, farmProblem, pipeline, projection }) => ({
+      projection: projection.get(),
       name: camera.name,
       maxHz: settings.maxHz,
       hz: hz.get(),
@@ -70,8 +71,8 @@ export function startMedia<Name extends string>(
     for (const hub of hubs) hub.add(running);
     all.push(running);
     cameras[name] = running.camera;
-    const { problem, farmProblem, hz, pipeline } = running;
-    for (const value of [problem, farmProblem, hz, pipeline.unfit, pipeline.noH264])
+    const { problem, farmProblem, hz, pipeline, projection } = running;
+    for (const value of [problem, farmProblem, hz, projection, pipeline.unfit, pipeline.noH264])
       follow<unknown>(value, signal, offer);
     return running.camera;
   }

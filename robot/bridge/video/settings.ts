@@ -1,5 +1,7 @@
 import { type Caps, withDefaults } from "../../../media/video/picture.ts";
+import { reasonOf } from "../../../protocol/rpc/reason.ts";
 import { exposure } from "../passphrase.ts";
+import { projectionOf } from "./geometry.ts";
 import type { CameraOptions } from "./types.ts";
 
 export type CameraSettings = CameraOptions & Required<Caps> & { farm: boolean };
@@ -36,6 +38,11 @@ export function checkedSettings(name: string, options: CameraOptions, encrypted:
     fail("the farm pulls only rtsp:// and rtsps:// addresses");
   if (whip && (source || pull || encode === "farm"))
     fail("a WHIP sender is its only source, and makes its track");
+  try {
+    if (options.geometry) projectionOf(options.geometry);
+  } catch (error) {
+    fail(reasonOf(error));
+  }
   const exposed = encrypted && exposure({ whip: whip === true, farm });
   if (exposed) fail(exposed);
   return settings;

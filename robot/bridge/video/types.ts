@@ -2,6 +2,7 @@ import type { StoredQuality } from "../../../media/codec/messages.ts";
 import type { Caps, Picture } from "../../../media/video/picture.ts";
 import type { StoredFrame } from "../../../media/video/stored-rendition.ts";
 import type { ReadonlyValue } from "../../../util/async/value.ts";
+import type { CameraGeometry } from "./geometry.ts";
 
 /** Feeds a camera until the signal aborts. If it throws or rejects, viewers are told why and it is run again. */
 export type CameraSource = (camera: Camera, signal: AbortSignal) => void | Promise<void>;
@@ -17,6 +18,8 @@ export interface CameraOptions extends Caps {
   whip?: boolean;
   /** Of the JPEG frames for viewers without WebRTC and for the farm, 1 to 100. 75 unless set. */
   quality?: number;
+  /** With it the cockpit draws the lane that the robot will sweep. */
+  geometry?: CameraGeometry;
   /** Called when a viewer needs an H.264 keyframe, for a source that can make one. */
   onKeyframeRequest?: () => void;
 }
@@ -34,6 +37,8 @@ export interface Camera {
   send(picture: Picture, captureMs?: number): void;
   /** Tells its viewers why no picture comes. Empty text, or the next picture, ends that. */
   explain(reason: string): void;
+  /** For a camera whose geometry is learnt late, or changes. Undefined withdraws it, and so does one that cannot be used. */
+  setGeometry(geometry: CameraGeometry | undefined): void;
 }
 
 export interface CameraFrame extends StoredFrame {

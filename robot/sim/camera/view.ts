@@ -1,3 +1,4 @@
+import type { CameraGeometry } from "../../index.ts";
 import type { Place } from "../map/grid.ts";
 import { castRay } from "../map/rays.ts";
 import { SOLIDS, type World } from "../map/world.ts";
@@ -24,6 +25,12 @@ const OPAQUE = 0xff << 24;
 const HAZE = pack([206, 220, 232]);
 const ZENITH = pack([58, 124, 208]);
 const WHITE = pack([255, 255, 255]);
+
+/** While the head looks straight ahead. */
+export const GEOMETRY: CameraGeometry = {
+  mount: [0, 0, EYE_M, 0, 0, 0, 1],
+  fovDegrees: (FIELD_OF_VIEW_RAD * 180) / Math.PI,
+};
 
 /** The robot's camera: a ray caster, with the sky and the ground drawn by rows and the solids by columns. */
 export class View {

@@ -20,6 +20,10 @@ export function StatusLine() {
   const control = useValue(drive.control);
   const manifest = useValue(robot.manifest);
   usePart(drive.feedback, (feedback) => feedback?.cause?.message);
+  usePart(
+    drive.feedback,
+    (feedback) => feedback?.limit && `${feedback.limit.assist} ${feedback.limit.scale > 0}`,
+  );
   const lateRoundTripMs = usePart(drive.feedback, roundTripIfLate);
   useUnloadWarning(usePart(drive.lastStop, needsThisPage));
   const feedback = drive.feedback.get();
@@ -34,6 +38,7 @@ export function StatusLine() {
     link: useValue(robot.link),
     control,
     cause: feedback?.cause,
+    limit: feedback?.limit,
     roundTripMs: lateRoundTripMs,
     cameraHz: manifest.media?.cameras.find(({ name }) => name === media.shown()?.camera)?.hz ?? 0,
     speed: (use(DevicesContext) as Devices).speed,

@@ -3,6 +3,8 @@ import {
   type Control,
   type DriveOffer,
   type DriveState,
+  isTrouble,
+  type Limit,
   type Link,
   suggestedVideoAgeMs,
 } from "../../sdk/index.ts";
@@ -21,6 +23,8 @@ export interface Situation extends RecentEvents {
   control: Control;
   /** Why the robot does not follow this page's commands now. */
   cause: Cause | undefined;
+  /** The assist that lowers them. */
+  limit?: Limit;
   roundTripMs: number | undefined;
   /** The measured rate of the camera in the main view. Zero while unknown. */
   cameraHz: number;
@@ -47,6 +51,7 @@ const RULES: Rule[] = [
   reconnecting,
   localControl,
   notMoving,
+  assisted,
   lostControl,
   ownMotion,
   robotWarning,
@@ -138,6 +143,13 @@ function notMoving(situation: Situation): Status | undefined {
   return say("warn", "Stopped", PAST_CONDITIONS[robotStop.code] ?? robotStop.message);
 }
 
+function assisted({ limit, control }: Situation): Status | undefined {
+  if (!limit || !isTrouble(limit.assist) || control.state !== "driving") return undefined;
+  if (limit.scale > 0) return say("warn", "You are driving", limit.message);
+  const next = limit.assist === "obstacle" ? " Drive another way, or creep." : "";
+  return say("warn", "Held back", `${limit.message}${next}`);
+}
+
 function lostControl({ controlEnd }: Situation): Status | undefined {
   if (!controlEnd || controlEnd.code === "handed_back") return undefined;
   // The link is up again here, so what was wrong with it is no longer true.
@@ -169,6 +181,7 @@ function whoDrives(situation: Situation): Status {
   const { offer, mayDrive, state, control, speed, speedLimit } = situation;
   const paused = state?.takeover?.handedBack === false ? state.takeover.program : undefined;
   if (control.state === "driving") {
+    if (situation.limit) return say("accent", "You are driving", situation.limit.message);
     if (paused) return say("accent", "You are driving", `${paused} may not drive until you hand back.`);
     const share = speed < 1 ? ` Top speed is ${Math.round(speed * 100)}%.` : "";
     const limit = speedLimit ? ` You are limited to ${speedLimit.maxSpeed} m/s.` : "";

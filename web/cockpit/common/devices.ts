@@ -8,12 +8,15 @@ import {
   type Robot,
 } from "../../sdk/index.ts";
 import { load, save } from "../entry/session.ts";
+import { useUnknownGamepad } from "./gamepad-mappings.ts";
 
 export const MIN_SPEED = 0.1;
 
 export interface Devices {
   /** The connected gamepad's name. */
   gamepad: string | undefined;
+  /** The name of a connected one that lacks the standard mapping, mapped or not. */
+  unknownGamepad: string | undefined;
   /** The share of the robot's top speed that the controls ask for. The browser keeps it for each robot. */
   speed: number;
   setSpeed(speed: number): void;
@@ -28,6 +31,7 @@ export const DevicesContext = createContext<Devices | undefined>(undefined);
 /** The keyboard and the gamepad work whichever panels are shown. */
 export function useDevices(robot: Robot): Devices {
   const [gamepad, onPad] = useState<string>();
+  const unknownGamepad = useUnknownGamepad();
   const storageKey = `top speed ${robot.id}`;
   const [speed, setSpeed] = useState(() => {
     const stored = Number(load("localStorage", storageKey));
@@ -49,5 +53,8 @@ export function useDevices(robot: Robot): Devices {
     setJog(made);
     return () => made.close();
   }, [robot, readSpeed]);
-  return useMemo(() => ({ gamepad, speed, setSpeed, readSpeed, jog }), [gamepad, speed, readSpeed, jog]);
+  return useMemo(
+    () => ({ gamepad, unknownGamepad, speed, setSpeed, readSpeed, jog }),
+    [gamepad, unknownGamepad, speed, readSpeed, jog],
+  );
 }

@@ -8,6 +8,8 @@ import { useRobot, useValue } from "../common/hooks.ts";
 import { useArrangement } from "../layout/arrangement.ts";
 import { panelsIn } from "../layout/tree.ts";
 import { useIsRecording } from "../timeline/playback.ts";
+import { LaneOverlay } from "./lane/lane.tsx";
+import { useRearCamera } from "./lane/rear-view.ts";
 
 /** One large picture. Cameras that have no panel of their own are thumbnails on the first. */
 export function Video({ panel }: { panel: VideoPanel }) {
@@ -19,8 +21,13 @@ export function Video({ panel }: { panel: VideoPanel }) {
   );
   const own = panel.camera ?? cameras[0];
   const mine = cameras.filter((name) => name === own || (own === placed[0] && !placed.includes(name)));
-  const main = mine.find((name) => name === (chosen ?? own)) ?? mine[0];
-  if (!main) {
+  const usual = mine.find((name) => name === (chosen ?? own)) ?? mine[0];
+  // A swap for reversing waits for the other camera's picture, or the robot would stop for the gap between them.
+  const [swappedTo, setSwappedTo] = useState<string>();
+  const main = swappedTo ?? usual;
+  const [rear, endRear] = useRearCamera(main);
+  const next = rear ?? usual;
+  if (!main || !next) {
     return (
       <Notice title={`The robot offers no camera${own ? ` "${own}"` : ""}`}>
         {cameras.length > 0 ? `It has ${cameras.join(", ")}.` : "Add one under cameras in its robot file."}
@@ -29,25 +36,43 @@ export function Video({ panel }: { panel: VideoPanel }) {
   }
   return (
     <div className="video">
-      <MainPicture camera={main} title={(main === own && panel.title) || main} />
+      {[...new Set([main, next])].sort().map((name) => (
+        <MainPicture
+          key={name}
+          camera={name}
+          title={(name === own && panel.title) || name}
+          onLive={name === main ? undefined : () => setSwappedTo(rear)}
+        />
+      ))}
       <div className="thumbnails">
         {mine
           .filter((name) => name !== main)
           .map((name) => (
-            <Thumbnail key={name} camera={name} onChoose={() => choose(name)} />
+            <Thumbnail
+              key={name}
+              camera={name}
+              onChoose={() => {
+                choose(name);
+                endRear();
+                setSwappedTo(undefined);
+              }}
+            />
           ))}
       </div>
     </div>
   );
 }
 
-function MainPicture({ camera, title }: { camera: string; title: string }) {
+/** With `onLive` it waits out of sight, and calls that once it has a live picture. */
+function MainPicture({ camera, title, onLive }: { camera: string; title: string; onLive?: () => void }) {
   const { ref, state } = useCamera(camera, true);
   const isRecording = useIsRecording();
   const showing = state !== undefined && state.via !== "none";
+  useEffect(() => void (showing && !state.stale && onLive?.()));
   return (
-    <>
+    <div className="main-picture" data-waiting={onLive !== undefined} aria-hidden={onLive !== undefined}>
       <div ref={ref} className="picture" data-stale={showing && state.stale} />
+      {showing && <LaneOverlay camera={camera} aspect={state.height / state.width} />}
       <div className="chips">
         <span className="chip">{title}</span>
         {showing && !state.stale && (
@@ -73,7 +98,7 @@ function MainPicture({ camera, title }: { camera: string; title: string }) {
           {state.problem ? sentence(state.problem) : "The robot may no longer be where it shows."}
         </div>
       )}
-    </>
+    </div>
   );
 }
 

@@ -51,12 +51,14 @@ export class CommandSender {
   get feedback(): Feedback | undefined {
     if (!this.#beacon) return undefined;
     const { vx, vy, wz } = this.#beacon.output ?? ZERO;
-    const statuses = this.#beacon.streams;
+    const { streams: statuses, limit, clockMs, pose, velocity = ZERO, stoppingM } = this.#beacon;
     const { streams = [] } = this.#options;
     return {
       streams: Object.fromEntries(streams.map((name, index) => [name, statuses[index]])),
       cause: this.#cause(),
       output: { vx, vy, wz },
+      limit,
+      motion: pose && { clockMs, pose, velocity, stoppingM },
       roundTripMs: this.#roundTrip.ms,
       path: this.#path,
     };
@@ -122,7 +124,7 @@ export class CommandSender {
   }
 
   #emit(stream: string | undefined, action: Action, path: Path): number {
-    const { generation, shown, send } = this.#options;
+    const { generation, intent, shown, send } = this.#options;
     const sequence = (this.#sequences.get(stream) ?? 0) + 1;
     this.#sequences.set(stream, sequence);
     const frame = shown();
@@ -133,6 +135,7 @@ export class CommandSender {
       echoMs: this.#beacon?.clockMs,
       frameCaptureMs: frame?.captureMs,
       camera: frame?.camera,
+      creep: intent.creep,
       action,
     });
     send(command, path);

@@ -15,7 +15,12 @@ export class Intent {
   /** The inputs, and the names of streams, that are ignored until they have been neutral. */
   readonly #needNeutral = new Set<Input | string>();
   readonly #inputs = new Map<Input, (() => void) | undefined>();
+  readonly #creeping = new Set<Input>();
   #enabled = false;
+
+  get creep(): boolean {
+    return this.#creeping.size > 0;
+  }
 
   get idle(): boolean {
     return this.#held.size === 0 && this.streams.get().size === 0;
@@ -37,7 +42,10 @@ export class Intent {
         this.#publish();
         if (!finite) throw new RangeError(`a twist takes finite numbers, not ${Object.values(twist)}`);
       },
+      creep: (held) =>
+        void (held && this.#inputs.has(input) ? this.#creeping.add(input) : this.#creeping.delete(input)),
       close: () => {
+        input.creep(false);
         input.set(ZERO);
         this.#inputs.delete(input);
       },
@@ -56,6 +64,7 @@ export class Intent {
   interrupt(): void {
     for (const source of [...this.#held.keys(), ...this.streams.get().keys()]) this.#needNeutral.add(source);
     this.#held.clear();
+    this.#creeping.clear();
     // A listener that throws must not leave another source held.
     isolate(() => this.#publish());
     if (this.streams.get().size > 0) isolate(() => this.streams.set(new Map()));

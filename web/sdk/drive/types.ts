@@ -1,3 +1,4 @@
+import type { Point, Pose } from "../../../protocol/drive/arc.ts";
 import type { Twist } from "../../../protocol/drive/twist.ts";
 import type { DriveState } from "../../../protocol/gen/reins/v1/drive_pb.ts";
 import type { ReadonlyValue } from "../../../util/async/value.ts";
@@ -22,12 +23,35 @@ export type Control =
 /** The transport that carries commands. */
 export type Path = "webrtc" | "hub";
 
+/** The assist that makes the output less than the command. */
+export interface Limit {
+  /** A stable name, such as "obstacle" or "delay". */
+  assist: string;
+  message: string;
+  /** What it multiplies the command by. Zero holds the robot. */
+  scale: number;
+  /** What is in the way, in the base's frame. */
+  obstacle?: Point;
+}
+
+/** The robot's own estimate of its motion at `clockMs`. */
+export interface Motion {
+  clockMs: number;
+  /** It drifts: only its change means anything. */
+  pose: Pose;
+  velocity: Twist;
+  /** How far it would go if it were stopped now. */
+  stoppingM: number;
+}
+
 /** What the robot tells its driver. */
 export interface Feedback {
   /** Absent while the robot follows commands. */
   cause: Cause | undefined;
   /** What the motors were last given. */
   output: Twist;
+  limit: Limit | undefined;
+  motion: Motion | undefined;
   /** For each stream that has axes, by name: what its output was last given, and where its joints are. Either is empty while unknown. */
   streams: Record<string, { output: number[]; measured: number[] } | undefined>;
   /** From a command to the robot and back. */
@@ -59,6 +83,8 @@ export interface TakeOptions {
 export interface Input {
   /** After an interruption it counts for nothing until it has been neutral. */
   set(twist: Twist): void;
+  /** While any input creeps, the robot crawls and does not stop for obstacles. An interruption ends it. */
+  creep(held: boolean): void;
   close(): void;
 }
 

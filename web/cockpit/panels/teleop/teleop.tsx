@@ -1,17 +1,18 @@
 import "./teleop.css";
 import { Gamepad2 } from "lucide-react";
 import { use, useEffect, useRef } from "react";
-import { attachJoystick, permissionsOf } from "../../../sdk/index.ts";
+import { attachCreepButton, attachJoystick, permissionsOf } from "../../../sdk/index.ts";
 import { type Devices, DevicesContext } from "../../common/devices.ts";
 import { Notice } from "../../common/guard.tsx";
 import { usePart, useRobot, useValue } from "../../common/hooks.ts";
 import { Hint, TopSpeed } from "./controls.tsx";
+import { MapGamepad } from "./map-gamepad.tsx";
 import { Speeds } from "./speeds.tsx";
 
 export function Teleop() {
   const { manifest, session } = useRobot();
   const offer = useValue(manifest).drive;
-  const { gamepad, readSpeed } = use(DevicesContext) as Devices;
+  const { gamepad, unknownGamepad, readSpeed } = use(DevicesContext) as Devices;
   if (!offer)
     return <Notice title="This robot cannot be driven">Give it a drive output in its robot file.</Notice>;
   if (offer.noBase) return <Notice title="This robot has no base">Add the panel "Arm" to move it.</Notice>;
@@ -33,6 +34,7 @@ export function Teleop() {
       <div className="readings">
         <Speeds offer={offer} />
         <TopSpeed />
+        {offer.obstacles && <CreepButton />}
         {session.maxSpeed !== undefined && <p className="aside">Your limit is {session.maxSpeed} m/s.</p>}
       </div>
       <ul className="hints keys">
@@ -40,20 +42,34 @@ export function Teleop() {
         <Hint keys="A D">turn</Hint>
         <Hint keys="Q E">strafe</Hint>
         {offer.boost > 1 && <Hint keys="Shift">boost</Hint>}
+        {offer.obstacles && <Hint keys="X">creep</Hint>}
         <Hint keys="Space">stop</Hint>
         <Hint keys="Esc">give up</Hint>
       </ul>
-      {gamepad && (
+      <MapGamepad />
+      {gamepad && gamepad !== unknownGamepad && (
         <ul className="hints" title={gamepad}>
           <li>
             <Gamepad2 /> Gamepad
           </li>
           <Hint keys="LB">hold to drive</Hint>
           {offer.boost > 1 && <Hint keys="RB">boost</Hint>}
+          {offer.obstacles && <Hint keys="RT">creep</Hint>}
           <Hint keys="B">stop</Hint>
         </ul>
       )}
     </div>
+  );
+}
+
+function CreepButton() {
+  const robot = useRobot();
+  const ref = useRef<HTMLButtonElement>(null);
+  useEffect(() => attachCreepButton(robot, ref.current as HTMLElement), [robot]);
+  return (
+    <button ref={ref} type="button" className="creep" tabIndex={-1}>
+      Hold to creep
+    </button>
   );
 }
 

@@ -21,6 +21,7 @@ beforeEach(() => {
       control: new Value({ state: "driving" }),
       input: (onInterrupt) => intent.input(onInterrupt),
       stop: jest.fn(() => intent.interrupt()),
+      feedback: new Value(undefined),
       release: jest.fn(),
     },
   };
@@ -29,7 +30,7 @@ afterEach(() => void jest.useRealTimers());
 
 describe("the keyboard", () => {
   const down = (code, fields) => fire(window, "keydown", { code, ...fields });
-  beforeEach(() => void attachKeyboard(robot));
+  beforeEach(() => void attachKeyboard(robot, { rampMs: 0 }));
 
   test.each([
     ["KeyW", [0.8, 0, 0]],
@@ -89,6 +90,32 @@ describe("the keyboard", () => {
   });
 });
 
+test("a key asks for a quarter at once and for all after 400 ms, and neither a release nor a reversal is ramped", () => {
+  attachKeyboard(robot);
+  fire(window, "keydown", { code: "KeyW" });
+  expect(twist()).toEqual([0.2, 0, 0]);
+  jest.advanceTimersByTime(120);
+  expect(twist()).toEqual([0.38, 0, 0]);
+  jest.advanceTimersByTime(300);
+  fire(window, "keydown", { code: "KeyA" });
+  expect(twist()).toEqual([0.8, 0, 0.25]);
+  fire(window, "keyup", { code: "KeyW" });
+  fire(window, "keydown", { code: "KeyS" });
+  expect(twist()).toEqual([-0.2, 0, 0.25]);
+  fire(window, "keydown", { code: "Space" });
+  jest.advanceTimersByTime(300);
+  expect(twist()).toEqual([0, 0, 0]);
+});
+
+test("X creeps while it is held, and a stop ends that", () => {
+  attachKeyboard(robot);
+  fire(window, "keydown", { code: "KeyX" });
+  expect(intent.creep).toBe(true);
+  fire(window, "keydown", { code: "Space" });
+  fire(window, "keydown", { code: "KeyX", repeat: true });
+  expect(intent.creep).toBe(false);
+});
+
 describe("a gamepad", () => {
   const poll = (forward, pressed = [4], fields = {}) => {
     const buttons = Array.from({ length: 17 }, (_, index) => ({ pressed: pressed.includes(index) }));
@@ -107,6 +134,18 @@ describe("a gamepad", () => {
   beforeEach(() => {
     attachGamepad(robot);
     poll(0);
+  });
+
+  test("rumbles for an obstacle, and not for the reverse limit", () => {
+    const vibrationActuator = { playEffect: jest.fn(async () => {}) };
+    poll(1, [4], { vibrationActuator });
+    for (const assist of ["reverse", "obstacle"]) {
+      robot.drive.feedback.set({ limit: { assist, scale: 0.25 } });
+      jest.advanceTimersByTime(200);
+    }
+    expect(vibrationActuator.playEffect.mock.calls).toEqual([
+      ["dual-rumble", expect.objectContaining({ strongMagnitude: 0.75 })],
+    ]);
   });
 
   test("drives only while its enable button is held, and a resting stick is exactly zero", () => {

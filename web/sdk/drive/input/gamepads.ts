@@ -1,3 +1,4 @@
+import { type GamepadMapping, type GamepadState, toStandard } from "./gamepad-mapping.ts";
 import { deadZone } from "./stick.ts";
 
 export const GAMEPAD_POLL_MS = 16;
@@ -13,20 +14,44 @@ export const BUTTONS = {
   leftBumper: 4,
   rightBumper: 5,
   leftTrigger: 6,
+  rightTrigger: 7,
   up: 12,
   down: 13,
   left: 14,
   right: 15,
 } as const;
 
+/** By the gamepad's id. Like the gamepads themselves, they are the whole page's. */
+const mappings = new Map<string, GamepadMapping>();
+
+/** Makes a gamepad without the standard mapping work like one that has it. Undefined undoes that. */
+export function mapGamepad(id: string, mapping: GamepadMapping | undefined): void {
+  if (mapping) mappings.set(id, mapping);
+  else mappings.delete(id);
+}
+
+/** Those without the standard mapping, as the browser reports them. */
+export function unknownGamepads(): GamepadState[] {
+  return allGamepads().filter(({ mapping }) => mapping !== "standard");
+}
+
+/** Those that can drive, each in the standard mapping. */
+export function connectedGamepads(): GamepadState[] {
+  return allGamepads().flatMap((gamepad) => {
+    if (gamepad.mapping === "standard") return [gamepad];
+    const mapping = mappings.get(gamepad.id);
+    return mapping ? [toStandard(gamepad, mapping)] : [];
+  });
+}
+
 /** Some browsers offer no gamepads outside a secure context. */
-export function connectedGamepads(): Gamepad[] {
-  return (navigator.getGamepads?.() ?? []).filter(
-    (gamepad): gamepad is Gamepad => Boolean(gamepad?.connected) && gamepad?.mapping === "standard",
+function allGamepads(): Gamepad[] {
+  return (navigator.getGamepads?.() ?? []).filter((gamepad): gamepad is Gamepad =>
+    Boolean(gamepad?.connected),
   );
 }
 
 /** From -1 to 1. Positive is up or left. */
-export function stickAxis(gamepad: Gamepad | undefined, index: number): number {
+export function stickAxis(gamepad: GamepadState | undefined, index: number): number {
   return deadZone(-(gamepad?.axes[index] ?? 0), DEAD_ZONE);
 }

@@ -57,6 +57,7 @@ export function openStick(robot: Drivable, { speed }: DeviceOptions, onInterrupt
   return {
     signal: life.signal,
     set,
+    creep: input.creep,
     close(): void {
       life.abort();
       input.close();

@@ -1,4 +1,5 @@
 import { every } from "../../../../util/async/lifetime.ts";
+import type { GamepadState } from "../input/gamepad-mapping.ts";
 import { BUTTONS, connectedGamepads, GAMEPAD_POLL_MS, stickAxis } from "../input/gamepads.ts";
 import type { Slot } from "./controls.ts";
 import type { Jog } from "./jog.ts";
@@ -20,7 +21,7 @@ export function attachJogGamepad(jog: Jog): () => void {
   every(GAMEPAD_POLL_MS, input.signal, () => {
     if (!jog.mode.get().chosen) return;
     const noBase = jog.robot.manifest.get().drive?.noBase;
-    const enables = ({ buttons }: Gamepad): boolean => {
+    const enables = ({ buttons }: GamepadState): boolean => {
       const [trigger, bumper] = [buttons[BUTTONS.leftTrigger]?.pressed, buttons[BUTTONS.leftBumper]?.pressed];
       // On a robot with a base, the bumper gives the sticks to the base.
       return Boolean(noBase ? trigger || bumper : trigger && !bumper);
