@@ -115,7 +115,7 @@ test("with TLS, one port serves gRPC and sockets, and plain text to this machine
 
 test("a robot joins a hub that has a certificate from --tls-cert, and pins the hub's own authority", async () => {
   const [hub, state] = [await startTestHub(certificate(tempFolder(), "given")), tempFolder()];
-  const { url, code } = invite(hub.state, "rover");
+  const { url, code } = await invite(hub.state, "rover");
   const [secret, fingerprint] = code.split(".");
   await joinHub(state, url, { secret, fingerprint });
   expect(readJoinedHub(state, "rover").authority).toBe(hub.authority);

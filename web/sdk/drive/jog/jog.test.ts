@@ -50,6 +50,12 @@ afterEach(() => void jest.useRealTimers());
 describe("the keyboard", () => {
   beforeEach(() => void attachJogKeyboard(jog));
 
+  test("asks for nothing in a session with a speed limit", () => {
+    robot.session = { maxSpeed: 0.2 };
+    down("KeyW");
+    expect(asked()).toEqual({});
+  });
+
   test.each([
     ["KeyW", [0.1, 0]],
     ["KeyK", [-0.05, 0]],

@@ -81,8 +81,9 @@ export class Jog {
     const input: JogInput = {
       signal: AbortSignal.any([life.signal, this.#life.signal]),
       set: (deflections) => {
-        const isDriving = this.robot.drive.control.get().state === "driving";
-        const held = new Map([...deflections].filter(([, amount]) => isDriving && Math.abs(amount) > 0));
+        const { drive, session } = this.robot;
+        const mayMove = drive.control.get().state === "driving" && session?.maxSpeed === undefined;
+        const held = new Map([...deflections].filter(([, amount]) => mayMove && Math.abs(amount) > 0));
         const slotsChanged = String([...held.keys()]) !== String([...entry.held.keys()]);
         entry.held = held;
         // A press or a release goes out at once. A stick's trembling waits for the next step.
