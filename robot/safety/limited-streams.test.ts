@@ -284,6 +284,13 @@ describe("every stream", () => {
     expect(robot.written().filter((line) => line.endsWith("command"))).toHaveLength(4);
   });
 
+  test("two arms' twists run together, and beside a stream that has no axes", () => {
+    const robot = arm(null, { streams: { left: STREAMS.tool, right: { ...STREAMS.tool, group: "" } } });
+    for (const name of ["left", "right", "head"]) robot.stream(name, [0.1]);
+    expect(robot.written()).toEqual(["left 0.1 command", "right 0.1 command"]);
+    expect(robot.take("stream").at(-1)).toEqual({ kind: "stream", name: "head", values: [0.1] });
+  });
+
   test("with the wrong number of values is refused, and the driver can read why for 3 s", () => {
     const robot = arm();
     robot.stream("joints", [1]);

@@ -79,6 +79,7 @@ class PositionLimiter implements Limiter {
   constructor(axes: readonly Axis[], joints: JointReadings) {
     this.#axes = axes;
     this.#joints = joints;
+    // Stryker disable next-line ArrowFunction: undefined is NaN in every sum, so no reading is near either.
     this.#setpoints = axes.map(() => Number.NaN);
     this.#leftAt = this.#setpoints;
   }

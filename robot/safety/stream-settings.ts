@@ -83,7 +83,7 @@ function axisOf(
   const velocity = isVelocity(kind);
   const max = given.max ?? speed;
   const min = given.min ?? (velocity ? -max : Number.NaN);
-  if (!(Number.isFinite(max - min) && min < max)) fail(`give "${name}" a min and a max above it`);
+  if (!([min, max].every(Number.isFinite) && min < max)) fail(`give "${name}" a min and a max above it`);
   if (velocity && (min > 0 || max < 0)) fail(`the range of "${name}" must include zero, which a stop sends`);
   const rate = given.rate ?? (velocity ? Math.max(max, -min) / RAMP_S : Number.NaN);
   if (!(Number.isFinite(rate) && rate > 0))

@@ -24,6 +24,9 @@ const JOINTS_HZ = 60;
 /** After a longer pause, such as a suspended laptop, the missing time is not made up. */
 const MAX_STEP_S = 0.25;
 
+const MARKERS_HZ = 15;
+const KEPT = { delivery: "latest", resendOnSubscribe: true } as const;
+
 const LAYOUT: LayoutSpec = [
   { video: "scene", size: 1.5 },
   {
@@ -81,11 +84,8 @@ export async function startArmSimulator(worker: Worker<ArmConfig>): Promise<Robo
         "json.v1",
         sampled(30, ({ block }) => ({ ...xyz(block.centre), held: block.held, on_pad: block.isOnPad })),
       ),
-      robot_model: rx("model.json.v1", { delivery: "latest", resendOnSubscribe: true }),
-      markers: rx(
-        "markers.json.v1",
-        sampled(15, ({ block }) => markersOf(block)),
-      ),
+      robot_model: rx("model.json.v1", KEPT),
+      markers: rx("markers.json.v1", KEPT),
       reset_block: tx("bool.json.v1", {
         publish: "shared",
         on(): void {
@@ -97,6 +97,12 @@ export async function startArmSimulator(worker: Worker<ArmConfig>): Promise<Robo
   });
   robot.channels.robot_model.send({ urdf: URDF });
   repeat(JOINTS_HZ, worker.signal, () => robot.drive.joints(current().joints));
+  let shown = "";
+  repeat(MARKERS_HZ, worker.signal, () => {
+    const place = String([arm.block.centre, arm.block.yaw]);
+    if (place !== shown) robot.channels.markers.send(markersOf(arm.block));
+    shown = place;
+  });
   return robot;
 }
 

@@ -54,6 +54,9 @@ function Axes({ jog }: { jog: Jog }) {
     name,
     position: measuredOf(jointStream as StreamSpec, index),
   }));
+  const unknown = new Set(
+    controls.map(({ stream }) => stream.name).filter((name) => reports?.[name]?.output.length === 0),
+  );
   const mayDrive = permissionsOf(session).drive;
 
   return (
@@ -73,6 +76,11 @@ function Axes({ jog }: { jog: Jog }) {
           ))}
         {mayDrive && <TopSpeed />}
       </div>
+      {unknown.size > 0 && (
+        <p className="unknown" role="alert">
+          The joint states are missing or stale, so {[...unknown].join(" and ")} cannot move.
+        </p>
+      )}
       <table>
         <thead>
           <tr>

@@ -22,6 +22,7 @@ export default function VoxelMap({ panel }: { panel: Map3dPanel }) {
   const [unjoined, setUnjoined] = useState<string>();
   const [hidden, setHidden] = useState<string[]>([]);
   const [listing, setListing] = useState(false);
+  const drawnJoints = useRef<{ text: string; model: unknown }>(undefined);
   // The scene learns outside React whether it needs the joints.
   useTick(1000);
 
@@ -61,9 +62,13 @@ export default function VoxelMap({ panel }: { panel: Map3dPanel }) {
     const root = value.frames.find(({ parent, pose }) => parent === undefined && !pose);
     setUnjoined(root && `tf has no transform from "${root.name}" to "${value.fixed}" yet`);
   });
-  useFrames<Joints>(scene?.needsJoints ? panel.joints : undefined, ({ value }) =>
-    scene?.change((contents) => contents.showJoints(value)),
-  );
+  useFrames<Joints>(scene?.needsJoints ? panel.joints : undefined, ({ value }) => {
+    // An arm at rest repeats its joint states, and drawing each would keep a weak machine from its picture.
+    const text = JSON.stringify(value);
+    if (drawnJoints.current?.text === text && drawnJoints.current.model === model) return;
+    drawnJoints.current = { text, model };
+    scene?.change((contents) => contents.showJoints(value));
+  });
   const model = useModel(scene, on(panel.model));
   const standing = !panel.pose && !panel.tf;
   useEffect(() => scene?.change((contents) => Object.assign(contents, { standing })), [scene, standing]);

@@ -84,6 +84,16 @@ describe("the keyboard", () => {
     expect(asked()).toEqual({ joints: [0, -0.5] });
   });
 
+  test("nothing is asked of joints that the robot does not report, nor by the same press when it does again", () => {
+    const reported = robot.drive.feedback.get();
+    robot.drive.feedback.set({ streams: { jaw: { output: [] } } });
+    down("KeyC");
+    expect(asked()).toEqual({});
+    robot.drive.feedback.set(reported);
+    jest.advanceTimersByTime(100);
+    expect(asked()).toEqual({});
+  });
+
   test("a second tap goes on from the first, though the robot's report is behind", () => {
     down("KeyC");
     jest.advanceTimersByTime(99);

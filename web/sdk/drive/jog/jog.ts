@@ -12,7 +12,7 @@ const STEP_MS = 33;
 const MAX_STEP_MS = 100;
 /** A target runs at most this much travel ahead of the robot's output, so that turning back acts at once. */
 const MAX_LEAD_S = 0.5;
-/** So soon after a release, the robot's last report may be from before its stop. A press goes on from the last target. */
+/** For a round trip and this long after a release, the robot's last report may be from before its stop. A press goes on from the last target. */
 const CONTINUE_MS = 250;
 
 /** What a person can move now. */
@@ -121,6 +121,8 @@ export class Jog {
       const last = this.#targets.get(stream.name);
       if (amounts.some((amount) => amount !== 0)) {
         const values = this.#values(stream, amounts);
+        // Any target would be a guess, and a control that stayed held would start the joints when they report again.
+        if (!values) return this.#interrupt();
         this.#targets.set(stream.name, { values, atMs: performance.now(), running: true });
         this.robot.drive.stream(stream.name, values);
       } else if (last?.running) {
@@ -135,22 +137,24 @@ export class Jog {
     return limit(sum, -1, 1) * this.#speed() * (stream.closesAtMax ? -1 : 1);
   }
 
-  #values({ name, kind, axes }: StreamSpec, amounts: number[]): number[] {
+  /** Undefined for a position whose joints the robot does not report. */
+  #values({ name, kind, axes }: StreamSpec, amounts: number[]): number[] | undefined {
     if (isVelocity(kind)) {
       return axes.map(({ min, max }, index) => {
         const amount = amounts[index] as number;
         return amount * (amount > 0 ? max : -min);
       });
     }
-    const output = this.robot.drive.feedback.get()?.streams[name]?.output ?? [];
+    const { streams, roundTripMs = 0 } = this.robot.drive.feedback.get() ?? {};
+    const output = streams?.[name]?.output;
+    if (output?.length !== axes.length) return undefined;
     const last = this.#targets.get(name);
     const sinceMs = performance.now() - (last?.atMs ?? Number.NEGATIVE_INFINITY);
-    const from = last && (last.running || sinceMs < CONTINUE_MS) ? last.values : output;
+    const from = last && (last.running || sinceMs < CONTINUE_MS + roundTripMs) ? last.values : output;
     const seconds = last?.running ? Math.min(sinceMs, MAX_STEP_MS) / 1000 : 0;
     return axes.map(({ min, max, rate }, index) => {
-      // With no report the robot has no joint states. It refuses whatever is asked, and tells the driver why.
-      const reported = output[index] ?? 0;
-      const start = from[index] ?? reported;
+      const reported = output[index] as number;
+      const start = from[index] as number;
       const moved = start + (amounts[index] as number) * rate * seconds;
       const inRange = limit(moved, Math.min(min, start), Math.max(max, start));
       return limit(inRange, reported - rate * MAX_LEAD_S, reported + rate * MAX_LEAD_S);
