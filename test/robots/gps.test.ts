@@ -63,6 +63,7 @@ test("a recorded NavSatFix replays as fixes, with its gaps", async () => {
   const path = join(tempFolder(), "drive.mcap");
   writeFileSync(path, file.get());
 
-  const [fixes] = await (await watchReplay(path, ["/fix:gps"])).play(2);
+  // The bridge itself watches the fixes, so only the second channel shows that the page has subscribed.
+  const [fixes] = await (await watchReplay(path, ["/fix:gps", "/fix"])).play(2);
   expect(fixes).toEqual([{ latitude: 52.5, longitude: 13.4, altitudeM: 0 }, null]);
 });

@@ -2,7 +2,6 @@ import { type Coords, GridLayer, type Map as LeafletMap } from "leaflet";
 import { gridAt } from "./geo.ts";
 
 const TILE_PX = 256;
-const LINE_COLOUR = "#28313d";
 /** The grid is redrawn when its scale is off by more than this share. */
 const TOLERANCE = 0.005;
 
@@ -23,16 +22,17 @@ export class MetricGrid extends GridLayer {
   protected override createTile({ x, y, z }: Coords): HTMLElement {
     const { stepPx } = gridAt(this.#latitude, z);
     const tile = document.createElement("div");
-    const lines = (towards: string, index: number): string => {
-      const first = (stepPx - ((index * TILE_PX) % stepPx)) % stepPx;
-      const stops = [];
-      for (let at = first; at < TILE_PX; at += stepPx) {
-        const px = Math.floor(at);
-        stops.push(`transparent ${px}px, ${LINE_COLOUR} ${px}px ${px + 1}px, transparent ${px + 1}px`);
+    // Plain boxes, since gradients are slow to draw without a GPU.
+    for (const [side, index] of [
+      ["left", x],
+      ["top", y],
+    ] as const) {
+      for (let at = (stepPx - ((index * TILE_PX) % stepPx)) % stepPx; at < TILE_PX; at += stepPx) {
+        const line = tile.appendChild(document.createElement("div"));
+        line.className = `street-grid-${side}`;
+        line.style[side] = `${Math.floor(at)}px`;
       }
-      return `linear-gradient(to ${towards}, ${stops.join(", ")})`;
-    };
-    tile.style.backgroundImage = `${lines("right", x)}, ${lines("bottom", y)}`;
+    }
     return tile;
   }
 }

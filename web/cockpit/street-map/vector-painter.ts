@@ -1,4 +1,4 @@
-import { namedFlavor } from "@protomaps/basemaps";
+import { type Flavor, namedFlavor } from "@protomaps/basemaps";
 import {
   GeomType,
   Labelers,
@@ -23,8 +23,29 @@ const MARGIN_PX = 16;
 const MAX_LABELLED_TILES = 16;
 
 /** The style is in the bundle, and its fonts are the system's. */
-const FLAVOR = namedFlavor("dark");
-const PAINT_RULES = paintRules(FLAVOR);
+const FLAVOR: Flavor = {
+  ...namedFlavor("dark"),
+  // The stock colours are too close to tell a path from a wall in daylight.
+  earth: "#151a21",
+  buildings: "#3d4857",
+  other: "#4a5563",
+  minor_service: "#4a5563",
+  minor_a: "#55606e",
+  minor_b: "#55606e",
+  major: "#6b7787",
+  highway: "#8592a3",
+  roads_label_minor: "#9aa7b6",
+  roads_label_major: "#9aa7b6",
+};
+const PAINT_RULES: PaintRule[] = [
+  ...paintRules(FLAVOR),
+  // The style picks roads by `kind`, which older Protomaps schemas lack.
+  {
+    dataLayer: "roads",
+    filter: (_zoom, { props }) => props.kind === undefined,
+    symbolizer: new LineSymbolizer({ color: FLAVOR.major, width: 1.5 }),
+  },
+];
 const STYLED_LAYERS = new Set(PAINT_RULES.map(({ dataLayer }) => dataLayer));
 const LABEL_RULES = [
   ...labelRules(FLAVOR, "en"),
