@@ -57,7 +57,8 @@ function Axes({ jog }: { jog: Jog }) {
   const unknown = new Set(
     controls.map(({ stream }) => stream.name).filter((name) => reports?.[name]?.output.length === 0),
   );
-  const mayDrive = permissionsOf(session).drive;
+  // The robot takes no streams from a session whose speed is limited.
+  const mayDrive = permissionsOf(session).drive && session.maxSpeed === undefined;
 
   return (
     <div className="arm">
