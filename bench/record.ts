@@ -49,8 +49,10 @@ for (const path of positionals) {
   const serve = { port: 0, host: "127.0.0.1", rtc: false };
   const robot = await startBridge({ id: "bench", state: folder.path, serve, cameras, log });
   const names = Object.keys(cameras);
+  // A robot offers one black box's incidents, and this one has two.
+  const unlinked = { ...robot, incidents: { ...robot.incidents, serve() {} } };
   const boxes = await Promise.all(
-    names.map((name) => record(robot, { folder: join(folder.path, name), log, channels: [name] })),
+    names.map((name) => record(unlinked, { folder: join(folder.path, name), log, channels: [name] })),
   );
   await sleep(2000);
   const startMs = performance.now();
