@@ -22,6 +22,7 @@ const GUARDED = {
   "only in livekit-client's connection checker, which is not used": ["RTCPeerConnectionIceErrorEvent"],
   "xmldom tests for it first": [".captureStackTrace()"],
   "React catches its absence": [".startViewTransition()"],
+  "Leaflet only tests for it": ["TouchEvent"],
   "three tests for these first": ["Float16Array", "XRWebGLBinding"],
   "only in three's XR and HTML textures, which are not used": [
     "XRWebGLLayer",
