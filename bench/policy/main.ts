@@ -70,6 +70,7 @@ const CONTENDERS = {
 const flags = new Command("npm run bench:policy --")
   .option("--rounds <n>", "runs for each contender", Number, 3)
   .option("--seconds <n>", "how long a run is measured", Number, 20)
+  .option("--megabits <n>", "the rate of the policy's link, which otherwise has no limit", Number)
   .option("--only <a,b>", `of ${Object.keys(CONTENDERS).join(", ")}`, (text) => text.split(","))
   .parse()
   .opts();
@@ -83,7 +84,10 @@ console.log(`Filming ${FOOTAGE}, beside ${PORTAL}\n`);
 
 await using network = await createNetwork();
 const hosts = {};
-for (const name of ["robot", "server", "policy"]) hosts[name] = await network.addHost(name);
+const { megabits } = flags;
+for (const name of ["robot", "server", "policy"])
+  hosts[name] = await network.addHost(name, { adjustable: name === "policy" && megabits > 0 });
+if (megabits > 0) await hosts.policy.setLink({ up: { megabits }, down: { megabits } });
 
 const { at, print } = await compare(CONTENDERS, flags, async (contender, stack) => {
   let samples = {};

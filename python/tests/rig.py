@@ -11,6 +11,8 @@ from pathlib import Path
 import grpc
 import numpy as np
 import reins
+from reins.v1.camera_pb2 import RenditionId, ViewerReport, WatchVideoRequest
+from reins.v1.router_pb2_grpc import RouterServiceStub
 from reins.v1.teleop_pb2 import DriveRequest
 from reins.v1.teleop_pb2_grpc import TeleopServiceStub
 
@@ -89,18 +91,29 @@ class Cart:
 
 
 class Person:
-    """Takes control as the cockpit does."""
+    """Takes control as the cockpit does, and watches by JPEG, so the robot gives programs its small rendition."""
 
     def __init__(self, hub):
         self._requests = queue.Queue()
-        self._requests.put(DriveRequest(acquire=DriveRequest.Acquire(person=True, blind=True)))
+        self._requests.put(DriveRequest(acquire=DriveRequest.Acquire(person=True, blind=True, viewer_id="page")))
         self._channel = grpc.insecure_channel(f"127.0.0.1:{hub.port}")
         metadata = [("authorization", f"Bearer {hub.keys['admin']}")]
         self._call = TeleopServiceStub(self._channel).Drive(iter(self._requests.get, None), metadata=metadata)
         assert next(self._call).HasField("granted")
+        self._reports = queue.Queue()
+        report = ViewerReport(rendition=RenditionId(camera="front", jpeg=True))
+        self._reports.put(WatchVideoRequest(report=report, viewer_id="page"))
+        self._video = RouterServiceStub(self._channel).WatchVideo(iter(self._reports.get, None), metadata=metadata)
+        threading.Thread(target=self._send_heartbeats, daemon=True).start()
+
+    def _send_heartbeats(self):
+        while not self._call.done():
+            self._requests.put(DriveRequest(heartbeat=DriveRequest.Heartbeat()))
+            time.sleep(0.3)
 
     def hand_back(self):
         self._requests.put(DriveRequest(hand_back=DriveRequest.HandBack()))
         assert next(each for each in self._call if each.HasField("ended")).ended.code == "handed_back"
         self._requests.put(None)
+        self._reports.put(None)
         self._channel.close()

@@ -96,6 +96,8 @@ def test_a_person_takes_over_and_the_program_drives_again_only_by_asking(hub, ca
         robot.take_control()
     with pytest.raises(TimeoutError):
         robot.wait_for_handback(0.1)
+    until_ms = time.monotonic() * 1000 + 1200
+    eventually(lambda: observations.get().capture_ms > until_ms)
     person.hand_back()
     robot.wait_for_handback()
     with pytest.raises(reins.TakenOver):

@@ -3,9 +3,12 @@ import threading
 import time
 from pathlib import Path
 
+import grpc
 import numpy as np
 import pytest
 import reins
+from reins.v1.bridge_pb2 import Picture, SendManyRequest, SendRequest
+from reins.v1.bridge_pb2_grpc import BridgeServiceStub
 from rig import CAMERAS, eventually
 
 
@@ -81,3 +84,17 @@ def test_pictures_arrive_with_or_without_shared_memory(hub, robot, monkeypatch, 
             used = eventually(lambda: list(bridge._sender.files.spares))
             assert not all((folder / file.name).exists() for file in used)
     assert list(tmp_path.iterdir()) == []
+
+
+def test_the_bridge_takes_a_shared_file_only_by_a_plain_name_and_goes_on_after_a_refusal(hub):
+    picture = SendRequest(name="unplugged", picture=Picture(format="gray8", width=2, height=2))
+    requests = [SendManyRequest(send=picture, shared_file=name) for name in ("reins-a/b", "picture", "reins-absent")]
+    with grpc.insecure_channel(f"unix:{hub.socket}") as channel:
+        answers = list(BridgeServiceStub(channel).SendMany(iter([*requests, SendManyRequest()])))
+    invalid = grpc.StatusCode.INVALID_ARGUMENT.value[0]
+    assert [(each.error_code, each.not_shared) for each in answers] == [
+        (invalid, False),
+        (invalid, False),
+        (0, True),
+        (invalid, False),
+    ]

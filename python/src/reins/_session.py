@@ -52,7 +52,8 @@ async def connect(
         if key:
             hub.token = key.strip()
         elif pin:
-            await hub.sign_in(connection, pin, name or Path(sys.argv[0]).stem.strip("-") or "Python")
+            script = Path(sys.argv[0])
+            await hub.sign_in(connection, pin, name or (script.stem if script.suffix == ".py" else "Python"))
         session = Session(hub, connection)
         # Later calls name the robot, so that another that comes online cannot be meant.
         hub.robot = (await session.manifest()).id
