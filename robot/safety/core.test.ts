@@ -1,5 +1,7 @@
 import { describe, expect, test } from "@jest/globals";
-import { coreOnClock, FORWARD, NEUTRAL } from "../../test/support/safety-core.ts";
+import { caller, coreOnClock, FORWARD, NEUTRAL } from "../../test/support/safety-core.ts";
+import { SafetyCore } from "./core.ts";
+import { driveSettings } from "./settings.ts";
 
 test("a robot that nobody drives is asked to do nothing", () => {
   expect(coreOnClock().core.step({ kind: "tick" }, 5000)).toEqual([]);
@@ -205,4 +207,16 @@ describe("the pad on the robot", () => {
     robot.step({ kind: "shutdown" });
     expect(robot.outputs()).toEqual(["0.1 local", "0 shutdown"]);
   });
+});
+
+test("a new core asks for nothing, and has no streams unless it is given some", () => {
+  const core = new SafetyCore({
+    settings: driveSettings({}),
+    streams: [],
+    generation: 0n,
+    latchedBy: undefined,
+  });
+  expect(core.step({ kind: "tick" }, 0)).toEqual([]);
+  const effects = core.step({ kind: "acquire", caller: caller("Ada"), blind: true, contest: "none" }, 0);
+  expect(effects.at(-1).beacon.streams).toEqual([]);
 });

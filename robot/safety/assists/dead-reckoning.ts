@@ -23,6 +23,7 @@ export class DeadReckoning {
   readonly #angularBraking: number;
   readonly #keepMs: number;
   /** Oldest first: each pose, with the velocity that led to it. */
+  // Stryker disable next-line ArrayDeclaration: an item with no time is never found.
   readonly #trail: { atMs: number; pose: Pose; velocity: Twist }[] = [];
   #atMs: number | undefined;
 
@@ -76,6 +77,7 @@ function follow(
   const slowsTo = Math.max(0, told * sign);
   const brakingS = (Math.abs(speed) - slowsTo) / braking;
   if (brakingS <= 0) return { end: told, mean: told };
+  // Stryker disable next-line EqualityOperator: the threshold is not exact.
   if (brakingS > seconds) {
     const lost = sign * braking * seconds;
     return { end: speed - lost, mean: speed - lost / 2 };

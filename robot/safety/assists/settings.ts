@@ -110,7 +110,8 @@ function checkFootprint(footprint: FootprintSetting): void {
   // Corners in a crossed order, or on one line, enclose too little. The middle of the corners shows both.
   const middle = (axis: 0 | 1): number =>
     footprint.reduce((sum, corner) => sum + corner[axis], 0) / footprint.length;
+  // Stryker disable next-line EqualityOperator: the threshold is not exact.
   const encloses = (x: number, y: number): boolean => distanceTo(footprintOf(footprint), x, y) < -0.001;
-  if (footprint.length === 0 || !(encloses(middle(0), middle(1)) || encloses(0, 0)))
+  if (!(encloses(middle(0), middle(1)) || encloses(0, 0)))
     throw new SettingError(["footprint"], "must go round the robot: give at least 3 corners, in order");
 }

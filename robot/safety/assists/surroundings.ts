@@ -45,6 +45,7 @@ export class SurroundingsBuilder {
 
   /** A point that is no obstacle, such as the floor or the end of a beam that met nothing, only shows what is seen. */
   add(x: number, y: number, isObstacle: boolean): void {
+    // Stryker disable next-line ArithmeticOperator: a smaller value only costs time.
     const fromOrigin = x ** 2 + y ** 2;
     if (!Number.isFinite(fromOrigin)) return;
     // Stryker disable next-line ConditionalExpression,EqualityOperator: the first test only saves time.
