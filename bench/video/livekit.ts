@@ -68,6 +68,8 @@ export const liveKit =
   (setup: "stock" | "tuned" | "simulcast"): Contender =>
   async ({ hosts, origin, start, startScript, serves, openPage }) => {
     const config = liveKitConfig(hosts.server.address, setup !== "stock");
+    // When a link fell to 1 Mbit/s, this estimator stepped down a layer after 11 s, and the default one not in 15 s.
+    if (setup === "simulcast") config.rtc.congestion_control = { use_send_side_bwe: true };
     const env = { LIVEKIT_CONFIG: JSON.stringify(config) };
     await serves(start(hosts.server, [process.env.REINS_LIVEKIT_SERVER], { env }));
     const tokenFor = await openRoom(origin, config, setup !== "stock");

@@ -4,7 +4,7 @@ import { i420ToRgb, planesOf } from "./convert.ts";
 import { MAX_SIDE } from "./formats.ts";
 import type { Pixels } from "./picture.ts";
 
-export const DEFAULT_QUALITY = 75;
+const DEFAULT_QUALITY = 75;
 
 export interface Size {
   width: number;
@@ -22,14 +22,18 @@ export interface Jpeg extends Size {
 
 let loading: Promise<(data: Uint8Array, options: SharpOptions) => Sharp> | undefined;
 
-export async function openImage(data: Uint8Array, raw?: SharpOptions["raw"]): Promise<Sharp> {
+export function loadSharp(): NonNullable<typeof loading> {
   loading ??= import("sharp").then(({ default: sharp }) => {
     // No picture is ever seen twice.
     sharp.cache(false);
     return sharp;
   });
+  return loading;
+}
+
+export async function openImage(data: Uint8Array, raw?: SharpOptions["raw"]): Promise<Sharp> {
   // Webcams often pad or cut the end of a JPEG, which shows well enough.
-  return (await loading)(data, { raw, failOn: "error", limitInputPixels: MAX_SIDE ** 2 });
+  return (await loadSharp())(data, { raw, failOn: "error", limitInputPixels: MAX_SIDE ** 2 });
 }
 
 function openPixels({ layout, width, height, data }: Pixels): Promise<Sharp> {

@@ -110,7 +110,10 @@ export class Job {
         signal,
       );
     });
-    if (this.#mainTrack) await this.#follow(this.#mainTrack, livekitUrl);
+    // With this code no other worker tries, and the robot makes the small track until it asks again.
+    await this.#mainTrack?.run(this.#context, this.#caller, this.#camera, signal).catch((error: unknown) => {
+      throw new ConnectError(reasonOf(error), Code.FailedPrecondition);
+    });
     await retry({ signal, delayMs: RETRY_MS }, async () => {
       const attempt = within(signal);
       await (pull ? this.#pull(pull, attempt) : this.#subscribe(attempt.signal)).catch((error: unknown) => {
@@ -124,19 +127,6 @@ export class Job {
 
   #anyProblem(): string {
     return this.#pipeline.noH264.get() || this.#problem;
-  }
-
-  /** It does not try again, and neither does another worker: the robot makes the small track meanwhile. */
-  async #follow(track: MainTrack, url: string): Promise<void> {
-    const room = {
-      url,
-      secret: this.#context.secrets.livekit,
-      robot: this.#caller.robot,
-      camera: this.#camera,
-    };
-    await track.run(room, this.#signal).catch((error: unknown) => {
-      throw new ConnectError(reasonOf(error), Code.FailedPrecondition);
-    });
   }
 
   readonly #push = (picture: Picture, captureMs: number): void => this.#pipeline.push(picture, captureMs);

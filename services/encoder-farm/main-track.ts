@@ -11,6 +11,9 @@ import { captureMsOf, TICKS_PER_MS, unwrap } from "../../protocol/video/timestam
 import { every, within } from "../../util/async/lifetime.ts";
 import { follow } from "../../util/async/value.ts";
 import { monotonicMs } from "../../util/clock.ts";
+import { keyAttributes } from "../shared/access/robot-tickets.ts";
+import type { Caller } from "../shared/caller.ts";
+import type { ServiceContext } from "../shared/service.ts";
 
 /** With no frame of a known time for this long, the job fails and the robot makes the small rendition itself. */
 const PATIENCE_MS = 5000;
@@ -45,11 +48,10 @@ export class MainTrack {
   }
 
   /** Rejects when the track ends or gives no frames. */
-  async run(
-    { url, secret, robot, camera }: { url: string; secret: string; robot: string; camera: string },
-    signal: AbortSignal,
-  ): Promise<void> {
-    const token = new AccessToken(LIVEKIT_KEY, secret, { identity: `farm:${camera}` });
+  async run(context: ServiceContext, caller: Caller, camera: string, signal: AbortSignal): Promise<void> {
+    const [{ robot, session }, identity, url] = [caller, `farm:${camera}`, context.livekitUrl ?? ""];
+    const attributes = keyAttributes(context, robot, identity, session);
+    const token = new AccessToken(LIVEKIT_KEY, context.secrets.livekit, { identity, attributes });
     token.addGrant({ roomJoin: true, room: robot, hidden: true, canPublish: false, canPublishData: false });
     const life = within(signal);
     follow(this.#pipeline.noH264, life.signal, (why) => why && life.abort(new Error(why)));

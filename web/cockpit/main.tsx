@@ -1,6 +1,6 @@
 import "./theme.css";
 import { createRoot } from "react-dom/client";
-import { isBrowserSupported } from "../sdk/index.ts";
+import { isBrowserSupported, preloadWebRtc } from "../sdk/index.ts";
 import { App } from "./app.tsx";
 import { enableSecondFinger } from "./common/second-finger.ts";
 import { findHub } from "./entry/session.ts";
@@ -10,5 +10,8 @@ if (isBrowserSupported()) {
   const element = document.getElementById("root") as HTMLElement;
   element.replaceChildren();
   enableSecondFinger();
-  findHub().then((url) => createRoot(element).render(<App url={url} />));
+  findHub().then((url) => {
+    createRoot(element).render(<App url={url} />);
+    preloadWebRtc();
+  });
 }

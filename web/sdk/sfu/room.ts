@@ -141,6 +141,11 @@ export class PageRoom {
   }
 }
 
+/** Loads the WebRTC client ahead of `connect`, as while someone signs in. A failure is left for `connect` to report. */
+export function preloadWebRtc(): void {
+  import("livekit-client").catch(() => {});
+}
+
 /** Why the room cannot give a picture. Empty while it can, or is on its first try. */
 export function troubleOf(room: RoomState): string {
   return room.state === "connected" ? "" : room.reason;

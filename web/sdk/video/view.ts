@@ -198,9 +198,12 @@ export class View implements CameraView {
 
 /** Whether an element is in sight, in a tab that is not hidden. */
 function visibilityOf(element: HTMLElement, signal: AbortSignal): ReadonlyValue<boolean> {
+  // The observer's first word waits for the page to be drawn, which would hold up the first picture.
+  const { top, right, bottom, left, width } = element.getBoundingClientRect();
+  let inSight = width > 0 && right > 0 && bottom > 0 && left < innerWidth && top < innerHeight;
   const visible = new Value(false);
-  let inSight = false;
   const update = (): void => visible.set(inSight && !document.hidden);
+  queueMicrotask(update);
   const observer = new IntersectionObserver((entries) => {
     inSight = entries.at(-1)?.isIntersecting === true;
     update();
