@@ -49,7 +49,8 @@ const TOOLS = cacheFolder("test-tools");
 const PYTHON_PACKAGES = hashOf("test/python/requirements*.txt");
 /** One for each set of packages, so that two checkouts do not rebuild it under each other's tests. */
 const PYTHON = cacheFolder(`test-python-${PYTHON_PACKAGES.slice(0, 8)}`);
-const ROS = cacheFolder("test-ros2");
+const ROS_PACKAGES = hashOf("test/ros2/{install.sh,requirements.txt}", "test/ros2/packages/**");
+const ROS = cacheFolder(`test-ros2-${ROS_PACKAGES.slice(0, 8)}`);
 
 /** The oldest and the newest release that Reins supports. They stay off PATH, which has the system's. */
 export const FFMPEG_RELEASES = ["4.4", "9"];
@@ -150,7 +151,7 @@ async function installRos(): Promise<void> {
   await keepFresh({
     doing: "installing ROS 2 for the tests",
     stamp: join(ROS, ".stamp"),
-    fingerprint: hashOf("test/ros2/{install.sh,requirements.txt}", "test/ros2/packages/**"),
+    fingerprint: ROS_PACKAGES,
     run: () => runProgram([join(PACKAGE_ROOT, "test", "ros2", "install.sh"), ROS]),
   });
 }

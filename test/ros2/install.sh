@@ -16,7 +16,7 @@ sed -i "s|/opt/python/[^;\"]*|$folder/include|g" "$folder"/share/*/cmake/*genera
 
 build=$(mktemp -d)
 trap 'rm -rf "$build"' EXIT
-for package in tf2_msgs map_msgs rover_msgs; do
+for package in tf2_msgs map_msgs rover_msgs control_msgs moveit_msgs controller_manager_msgs; do
   {
     cmake -S "$here/packages/$package" -B "$build/$package" -DBUILD_TESTING=OFF \
       -DCMAKE_INSTALL_PREFIX="$folder" -DCMAKE_INSTALL_RPATH="$folder/lib" -DPython3_EXECUTABLE="$folder/bin/python" &&
