@@ -129,6 +129,14 @@ describe("a position", () => {
     expect(robot.written()).toEqual(["joints 0.7,1 released"]);
   });
 
+  test("allows no more for that age than the joint can have travelled", () => {
+    const robot = arm();
+    robot.hold("joints", [1, 1], 1000);
+    robot.wait(100);
+    robot.stop("Bo");
+    expect(robot.written()).toEqual(["joints 0.65,1 stop"]);
+  });
+
   test("lets no joint sag from run to run, but starts afresh where something else has moved one", () => {
     const robot = arm({ a: 0, b: 1 });
     robot.hold("joints", [0, 1], 50);
