@@ -4,7 +4,8 @@ import { fileURLToPath } from "node:url";
 import { onAbort, within } from "../../util/async/lifetime.ts";
 import { spawnSubprocess } from "../../util/child-process.ts";
 import { findProgram } from "../../util/install/programs.ts";
-import { KEEP_HEAP, NO_FFMPEG, type Parser, parseStream } from "../source/ffmpeg.ts";
+import { NO_FFMPEG, type Parser, parseStream } from "../source/ffmpeg.ts";
+import { KEEP_HEAP } from "../source/keep-heap.ts";
 import { LENGTHS_BYTES, messageHead, type Reply, type Request } from "./messages.ts";
 
 const ENTRY = fileURLToPath(new URL(`./main${extname(import.meta.url)}`, import.meta.url));

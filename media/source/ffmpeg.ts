@@ -3,14 +3,9 @@ import type { Readable } from "node:stream";
 import { promisify } from "node:util";
 import { type Subprocess, spawnSubprocess } from "../../util/child-process.ts";
 import { findProgram } from "../../util/install/programs.ts";
+import { KEEP_HEAP } from "./keep-heap.ts";
 
 export const NO_FFMPEG = "ffmpeg is not on PATH: install it, as with `apt install ffmpeg`";
-
-/** glibc would otherwise give each frame's memory back to the kernel, and fault it in again for the next. */
-export const KEEP_HEAP = {
-  MALLOC_MMAP_THRESHOLD_: String(32 << 20),
-  MALLOC_TRIM_THRESHOLD_: String(64 << 20),
-};
 
 /** Runs ffmpeg with its output on a pipe, written frame by frame. */
 export function runFfmpeg(args: string[], signal: AbortSignal): Subprocess {

@@ -1,10 +1,12 @@
-import { spawn } from "node:child_process";
+import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
+import { KEEP_HEAP } from "../../../media/source/keep-heap.ts";
 import { onAbort } from "../../../util/async/lifetime.ts";
 import type { Log } from "../../../util/log.ts";
 import { PACKAGE_ROOT } from "../../../util/package.ts";
 import type { Ros2Options } from "./options.ts";
+import { SharedFrames } from "./shared-frames.ts";
 
 const FOLDER = join(PACKAGE_ROOT, "robot", "adapters", "ros2", "helpers");
 const LENGTHS_BYTES = 8;
@@ -34,8 +36,13 @@ interface HelperOptions<Header> extends Pick<Ros2Options, "python"> {
 /** Runs a Python helper in the user's ROS environment. A frame is two lengths, a JSON header and a payload. */
 export function startHelper<Header>(options: HelperOptions<Header>): Helper {
   const { python = "python3", script, args = [], log, signal } = options;
+  const shared = SharedFrames.open();
   // In a session of its own, it outlives a Ctrl-C or a kill of the bridge's group for long enough to finish.
-  const child = spawn(python, ["-B", join(FOLDER, script), ...args], { detached: true, env: process.env });
+  const child = spawn(python, ["-B", join(FOLDER, script), ...args], {
+    detached: true,
+    env: { ...KEEP_HEAP, ...process.env, REINS_SHARED_FRAMES_FD: shared ? "3" : "" },
+    stdio: ["pipe", "pipe", "pipe", shared?.descriptor],
+  }) as ChildProcessWithoutNullStreams;
   const started = Promise.withResolvers<void>();
   const kill = (): void => void child.kill("SIGKILL");
   let killer = setTimeout(kill, START_LIMIT_MS);
@@ -52,10 +59,11 @@ export function startHelper<Header>(options: HelperOptions<Header>): Helper {
   });
   child.stdout.on(
     "data",
-    frameReader((header, payload) => {
+    frameReader((text, payload) => {
       if (!running && !signal.aborted) clearTimeout(killer);
       running = true;
-      options.onFrame(JSON.parse(header), payload);
+      const header = JSON.parse(text);
+      options.onFrame(header, shared && header.shared ? shared.take(header.shared) : payload);
       started.resolve();
     }),
   );
@@ -67,6 +75,7 @@ export function startHelper<Header>(options: HelperOptions<Header>): Helper {
   const ended = new Promise<string>((resolve) => {
     child.on("close", (code, cause) => {
       detach();
+      shared?.close();
       clearTimeout(killer);
       const reason = cause ?? (lastWords || `exit code ${code}`);
       const advice =

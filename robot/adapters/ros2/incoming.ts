@@ -12,7 +12,7 @@ import type { MessageType } from "./message-type.ts";
 import { isHidden } from "./names.ts";
 import type { Graph, Relay } from "./relay.ts";
 import { addSceneChannel, SCENE_TYPES } from "./scene.ts";
-import { type Offer, offerOf, subscribe, whySilent } from "./subscribe.ts";
+import { type Offer, offerOf, riskOfLoss, subscribe, whySilent } from "./subscribe.ts";
 import type { Tf } from "./tf.ts";
 import { addPlacedChannel, addPlainChannel } from "./topic-channels.ts";
 
@@ -39,6 +39,7 @@ export class Incoming {
 
   camera(robot: Robot, name: string, topic: string, options: CameraOptions): void {
     this.#expect(topic);
+    let warned = false;
     robot.addCamera(name, {
       ...options,
       source: async (camera, watched) => {
@@ -50,8 +51,9 @@ export class Incoming {
             problem = new Error(`${topic} carries ${type}, which is no image`);
             life.abort();
           }
+          const raw = type.endsWith("/Image");
           // H.264 needs every packet, but a long queue would only hold pictures that are too old to drive by.
-          const depth = type.endsWith("/Image") ? DEPTH.latest : DEPTH.video;
+          const depth = raw ? DEPTH.latest : DEPTH.video;
           const timer = captureTimer();
           const take = (data: Buffer, simulatedMs?: number): void => {
             if (!pictureOf) return;
@@ -59,7 +61,7 @@ export class Incoming {
             const arrival = { monotonicMs: monotonicMs(), wallMs: Date.now(), simulatedMs };
             camera.send(pictureOf(message), timer(message, arrival));
           };
-          return { depth, take };
+          return { depth, take, borrows: raw };
         };
         subscribe(this.#relay, { topic, timed: true, reader }, life.signal);
         if (!options.geometry) followGeometry(this.#relay, this.#tf, topic, camera, life.signal);
@@ -68,6 +70,9 @@ export class Incoming {
           const reason = whySilent(graph, topic);
           if (reason !== explained) camera.explain(reason ?? "");
           explained = reason;
+          const risk = warned ? undefined : riskOfLoss(graph, topic);
+          if (risk) this.#relay.log.warn(risk);
+          warned ||= risk !== undefined;
         });
         await aborted(life.signal);
         if (problem) throw problem;

@@ -26,6 +26,8 @@ export interface Graph {
   /** Types by name. Services are listed for their clients too. */
   topics: Record<string, string[]>;
   services: Record<string, string[]>;
+  /** The system allows no socket that holds a raw 720p picture. */
+  smallSockets?: boolean;
   /** Of the watched topics. */
   endpoints: Record<string, { publishers: Endpoint[]; subscribers: Endpoint[] }>;
 }
@@ -106,7 +108,7 @@ export class Relay {
   async open(
     op: "subscribe" | "advertise" | "serve",
     order:
-      | (Qos & { topic: string; type: string; depth: number; timed?: boolean })
+      | (Qos & { topic: string; type: string; depth: number; timed?: boolean; borrows?: boolean })
       | { service: string; type: string },
     signal: AbortSignal,
     listener?: Listener,

@@ -1,6 +1,6 @@
 import { expect, test } from "@jest/globals";
 import { Duplicates } from "./duplicates.ts";
-import { subscriptionsFor } from "./subscribe.ts";
+import { riskOfLoss, subscriptionsFor } from "./subscribe.ts";
 
 const KINDS = [true, false].flatMap((reliable) => [true, false].map((durable) => ({ reliable, durable })));
 const matches = (subscription, publisher) =>
@@ -17,6 +17,15 @@ test("every mix of publishers is heard, and what a reliable one has kept comes r
     if (publishers.length === 1) expect([kept, live].filter(Boolean)).toEqual(publishers);
     expect(subscriptionsFor(publishers, true).kept).toBeUndefined();
   }
+});
+
+test("only a raw, best-effort image on a system with small sockets is warned of", () => {
+  const risk = (smallSockets, type, reliable) =>
+    riskOfLoss({ smallSockets, endpoints: { "/a": { publishers: [{ type, reliable }] } } }, "/a");
+  expect(risk(true, "sensor_msgs/msg/Image", false)).toMatch(/^\/a .*net\.core\.rmem_max/);
+  expect(risk(false, "sensor_msgs/msg/Image", false)).toBeUndefined();
+  expect(risk(true, "sensor_msgs/msg/Image", true)).toBeUndefined();
+  expect(risk(true, "sensor_msgs/msg/CompressedImage", false)).toBeUndefined();
 });
 
 test("without times of publication, equal messages pair up one for one, and only for a moment", () => {

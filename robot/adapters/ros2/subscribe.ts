@@ -68,6 +68,16 @@ export function whySilent(graph: Graph | undefined, topic: string, type?: string
   return `${topic} carries ${publishers[0]?.type}, and the robot file says ${type}`;
 }
 
+/** What to tell the user if a watched topic's pictures may be too large for this system's sockets. */
+export function riskOfLoss(graph: Graph | undefined, topic: string): string | undefined {
+  const publishers = graph?.smallSockets ? graph.endpoints[topic]?.publishers : undefined;
+  if (!publishers?.some(({ type, reliable }) => type.endsWith("/Image") && !reliable)) return undefined;
+  return (
+    `${topic} is raw and best effort, so pictures of over 500 KB may be lost. ` +
+    'Run "sudo sysctl net.core.rmem_max=8388608" and start Reins again, or use a compressed topic.'
+  );
+}
+
 export interface Subscription {
   topic: string;
   /** Left out, it is the publishers'. */
@@ -76,8 +86,11 @@ export interface Subscription {
   fresh?: boolean;
   /** Read simulated time with each message. */
   timed?: boolean;
-  /** Called with the type before its first message. It returns how many may wait, and what takes them. */
-  reader(type: MessageType): { depth: number; take: Listener };
+  /**
+   * Called with the type before its first message. It returns how many may wait, and what takes them. One that
+   * `borrows` keeps none of a message's bytes after it returns, which lets large messages come through shared memory.
+   */
+  reader(type: MessageType): { depth: number; take: Listener; borrows?: boolean };
 }
 
 /** Subscribes until the signal aborts, following the topic's publishers as they come and go. */
@@ -106,8 +119,8 @@ export function subscribe(
       if (life.aborted) return;
       if (reading?.type !== messageType) reading = { type: messageType, ...reader(messageType) };
       if (life.aborted) return;
-      const { depth, take } = reading;
-      const order = { ...offer, topic, depth, timed };
+      const { depth, take, borrows } = reading;
+      const order = { ...offer, topic, depth, timed, borrows };
       await relay.open("subscribe", order, life, (data, simulatedMs, publishedNs) => {
         if (open.size > 1 && duplicates.isCopy(way, data, publishedNs, monotonicMs())) return;
         try {

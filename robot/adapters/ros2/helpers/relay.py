@@ -11,6 +11,7 @@ from typing import Any
 
 from common import Header, Pipe, RosClock, count_listeners, make_node
 from definitions import class_of, definition_of
+from large_messages import SharedFrames, prefer_large_sockets
 
 # isort: split
 import rclpy
@@ -52,6 +53,8 @@ class Relay:
 
     def __init__(self) -> None:
         self._pipe = Pipe()
+        self._shared = SharedFrames()
+        self._large_sockets = prefer_large_sockets()
         self._node = make_node(self.role)
         self._clock = RosClock(self.role)
         self._orders: queue.SimpleQueue[tuple[Header, bytes]] = queue.SimpleQueue()
@@ -97,6 +100,7 @@ class Relay:
         graph = {
             "kind": "graph",
             "topics": topics,
+            "smallSockets": not self._large_sockets,
             "services": dict(node.get_service_names_and_types()),
             "endpoints": {topic: self._endpoints_of(topic) for topic in self._watched if topic in topics},
         }
@@ -145,6 +149,8 @@ class Relay:
                 header["publishedNs"] = str(info["source_timestamp"])
             if order.get("timed") and (simulated_ms := self._clock.simulated_ms()):
                 header["simulatedMs"] = simulated_ms
+            if order.get("borrows") and (place := self._shared.put(data)):
+                header["shared"], data = place, b""
             self._pipe.send(header, data)
 
         callback = forward if HAS_MESSAGE_INFO else lambda data: forward(data, None)
