@@ -3,6 +3,7 @@ import { join } from "node:path";
 import react from "@vitejs/plugin-react";
 import { defineConfig, type Plugin } from "vite";
 import { BROWSER_TOO_OLD, OLDEST_BROWSERS } from "./sdk/browsers.ts";
+import { workerLicenses } from "./worker-licenses.ts";
 
 const outDir = join(import.meta.dirname, "..", "dist", "cockpit");
 
@@ -27,10 +28,13 @@ const browserNotice: Plugin = {
   transformIndexHtml: { order: "pre", handler: (html) => html.replace("%BROWSER_TOO_OLD%", BROWSER_TOO_OLD) },
 };
 
+const licenses = workerLicenses(join(outDir, "licenses.md"));
+
 export default defineConfig({
   root: join(import.meta.dirname, "cockpit"),
   base: "./",
-  plugins: [react(), browserNotice, pruneOldAssets()],
+  plugins: [react(), browserNotice, pruneOldAssets(), licenses.append],
+  worker: { plugins: () => [licenses.gather()] },
   builder: {},
   build: {
     target: Object.entries(OLDEST_BROWSERS).map(([browser, version]) => `${browser}${version}`),

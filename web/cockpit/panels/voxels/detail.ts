@@ -11,7 +11,7 @@ export const HOLD_MS = 10_000;
 const MAX_LEVELS = 5;
 
 /**
- * Chooses how coarsely to draw a cloud. A slow frame blocks the thread that sends drive commands, so
+ * Chooses how coarsely to draw a cloud. A slow frame takes the processor from the picture and the commands, so
  * a weak machine gets larger voxels, and a strong one has them all after a few frames.
  */
 export class Detail {

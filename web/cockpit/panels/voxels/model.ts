@@ -3,6 +3,7 @@ import URDFLoader, { type URDFRobot } from "urdf-loader";
 import type { FrameTree, Joints, Pose3d } from "../../../sdk/index.ts";
 import type { Surface } from "./meshes.ts";
 import { discard, meshOf, place } from "./objects.ts";
+import { parseUrdf } from "./urdf-document.ts";
 
 /** A robot's URDF. As in RViz, tf places each link. One that tf lacks hangs from its parent by its joint. */
 export class Model {
@@ -17,10 +18,6 @@ export class Model {
 
   /** Throws if the text is no URDF. */
   constructor(urdf: string) {
-    const document = new DOMParser().parseFromString(urdf, "text/xml");
-    if (document.documentElement.nodeName !== "robot") throw new Error("it is no URDF");
-    // The loader would fetch them.
-    for (const texture of document.querySelectorAll("texture")) texture.remove();
     const loader = new URDFLoader();
     loader.packages = (name) => `package://${name}`;
     loader.loadMeshCb = (address, _manager, material, done) => {
@@ -28,7 +25,7 @@ export class Model {
       this.#slots.push({ address, slot, material: material as MeshPhongMaterial });
       done(slot);
     };
-    this.#robot = loader.parse(document);
+    this.#robot = loader.parse(parseUrdf(urdf));
     for (const joint of Object.values(this.#robot.joints)) joint.ignoreLimits = true;
     const names = new Map<Object3D, string>(
       Object.entries(this.#robot.links).map(([name, link]) => [link, name]),

@@ -60,9 +60,9 @@ export function meshOf(surfaces: Surface[], look: MeshLambertMaterialParameters)
 /** Text that faces the viewer. Each of its lines is `height` high. */
 export function label(text: string, height: number): Sprite {
   const lines = text.split("\n").slice(0, MAX_LABEL_PX / LABEL_PX);
-  const canvas = document.createElement("canvas");
-  const pen = canvas.getContext("2d") as CanvasRenderingContext2D;
-  const font = `${0.8 * LABEL_PX}px Inter, system-ui, sans-serif`;
+  const canvas = new OffscreenCanvas(1, 1);
+  const pen = canvas.getContext("2d") as OffscreenCanvasRenderingContext2D;
+  const font = `${0.8 * LABEL_PX}px system-ui, sans-serif`;
   pen.font = font;
   canvas.width = Math.min(MAX_LABEL_PX, Math.max(...lines.map((line) => pen.measureText(line).width)) + 2);
   canvas.height = lines.length * LABEL_PX;

@@ -1,13 +1,12 @@
-import { Box3, PerspectiveCamera, Points, Scene, Vector3, WebGLRenderer } from "three";
-import { OrbitControls } from "three/addons/controls/OrbitControls.js";
+import { Box3, Points, Scene, Vector3, type Vector3Tuple, WebGLRenderer } from "three";
 import type { Voxels } from "../../../sdk/index.ts";
+import { createCamera } from "./camera.ts";
 import { Contents } from "./contents.ts";
 import { Detail } from "./detail.ts";
 import { voxelMaterial } from "./material.ts";
 import { layerOf } from "./mesh-detail.ts";
 import { geometryOf } from "./objects.ts";
 
-const FIELD_OF_VIEW = 50;
 /** From the target to the camera, at first. */
 const BEARING = new Vector3(-0.45, -0.6, 0.66).normalize();
 const NEAR_ROBOT_M = 7;
@@ -19,25 +18,29 @@ const MAX_REST_MS = 1000;
 export interface SceneEvents {
   /** Told the side of the voxels on the screen. */
   onDrawn(res: number): void;
-  /** Drawing happens outside React, so a value that cannot be drawn is reported here. */
+  onNeedsJoints(needed: boolean): void;
+  /** The scene has put the camera at this position, facing the anchor. */
+  onAimed(position: Vector3Tuple): void;
+  /** Told of a value that cannot be drawn. */
   onError(error: unknown): void;
 }
 
 /** The 3D view: a voxel map and the other contents, with the camera. It draws only on a change. Throws where there is no WebGL. */
 export class VoxelScene {
-  readonly #renderer = new WebGLRenderer({ alpha: true });
-  readonly #camera = new PerspectiveCamera(FIELD_OF_VIEW, 1, 0.05, 2000);
+  readonly #renderer: WebGLRenderer;
+  readonly #camera = createCamera();
   readonly #voxels = voxelMaterial();
   readonly #cloud = new Points(geometryOf([]), this.#voxels.material);
   readonly #contents = new Contents();
   readonly #scene = new Scene().add(this.#cloud, this.#contents.object);
   readonly #bounds = new Box3();
-  readonly #controls: OrbitControls;
-  readonly #observer: ResizeObserver;
   readonly #detail = new Detail();
   readonly #events: SceneEvents;
-  /** Where the robot was when the camera last moved with it. */
-  readonly #followed = new Vector3();
+  /** The camera's position and target are relative to this, so it follows the robot with no word from the page. */
+  readonly #anchor = new Vector3();
+  readonly #position = new Vector3();
+  readonly #target = new Vector3();
+  #neededJoints = false;
   #drawn: Voxels | undefined;
   #changed = false;
   #view: "unset" | "following" | "free" = "unset";
@@ -46,36 +49,34 @@ export class VoxelScene {
   /** What the camera was last aimed at by itself. */
   #subject = "";
   #restUntilMs = 0;
-  #closed = false;
   #frame: number | undefined;
 
-  constructor(container: HTMLElement, events: SceneEvents) {
+  constructor(canvas: OffscreenCanvas, events: SceneEvents) {
     this.#events = events;
-    const canvas = Object.assign(this.#renderer.domElement, { tabIndex: 0, ariaLabel: "3D view" });
-    container.prepend(canvas);
-    this.#camera.up.set(0, 0, 1);
+    this.#renderer = new WebGLRenderer({ canvas, alpha: true });
     // Either would have three walk every new cloud for its bounding sphere.
     this.#cloud.frustumCulled = false;
     this.#renderer.sortObjects = false;
-    this.#controls = new OrbitControls(this.#camera, canvas);
-    this.#controls.listenToKeyEvents(canvas);
-    this.#controls.addEventListener("change", () => this.#redraw());
-    this.#controls.addEventListener("start", () => {
-      this.#automatic = false;
-    });
     canvas.addEventListener("webglcontextrestored", () => this.#redraw());
-    this.#observer = new ResizeObserver(() => {
-      const { clientWidth, clientHeight } = container;
-      this.#renderer.setDrawingBufferSize(clientWidth, clientHeight, Math.min(2, devicePixelRatio));
-      this.#camera.aspect = clientWidth / clientHeight;
-      this.#camera.updateProjectionMatrix();
-      this.#redraw();
-    });
-    this.#observer.observe(container);
   }
 
-  get needsJoints(): boolean {
-    return this.#contents.needsJoints;
+  resize(width: number, height: number, pixelRatio: number): void {
+    this.#renderer.setDrawingBufferSize(width, height, pixelRatio);
+    this.#camera.aspect = width / height;
+    this.#camera.updateProjectionMatrix();
+    this.#redraw();
+  }
+
+  /** Both are relative to the anchor. */
+  moveCamera(position: Vector3Tuple, target: Vector3Tuple): void {
+    this.#position.fromArray(position);
+    this.#target.fromArray(target);
+    this.#redraw();
+  }
+
+  /** The user has taken hold of the camera. */
+  stopAiming(): void {
+    this.#automatic = false;
   }
 
   showCloud(cloud: Voxels | undefined): void {
@@ -105,28 +106,17 @@ export class VoxelScene {
     const { robotAt, robotSizeM, standing } = this.#contents;
     if (!robotAt) return;
     this.#view = "following";
-    this.#followed.copy(robotAt);
     // A robot that drives is shown with room around it.
     const sizes = standing ? 2 : 5;
     this.#look(robotAt, robotSizeM ? Math.max(MIN_DISTANCE_M, sizes * robotSizeM) : NEAR_ROBOT_M);
   }
 
-  close(): void {
-    this.#closed = true;
-    cancelAnimationFrame(this.#frame ?? 0);
-    this.#observer.disconnect();
-    this.#controls.dispose();
-    this.#renderer.dispose();
-    // A page may hold only a few contexts, and would otherwise keep this one until it is collected.
-    this.#renderer.forceContextLoss();
-    this.#renderer.domElement.remove();
-  }
-
   #look(target: Vector3, distance: number): void {
     this.#automatic = false;
-    this.#controls.target.copy(target);
-    this.#camera.position.copy(target).addScaledVector(BEARING, distance);
-    this.#controls.update();
+    this.#anchor.copy(target);
+    const position = BEARING.clone().multiplyScalar(distance).toArray();
+    this.moveCamera(position, [0, 0, 0]);
+    this.#events.onAimed(position);
   }
 
   /** Until the user takes the camera, it follows a robot that has a model, and otherwise shows the first data whole. */
@@ -139,11 +129,9 @@ export class VoxelScene {
       else this.fit();
       this.#automatic = true;
     }
-    if (this.#view !== "following" || !robotAt) return;
-    const moved = robotAt.clone().sub(this.#followed);
-    this.#followed.copy(robotAt);
-    this.#camera.position.add(moved);
-    this.#controls.target.add(moved);
+    if (this.#view === "following" && robotAt) this.#anchor.copy(robotAt);
+    this.#camera.position.addVectors(this.#anchor, this.#position);
+    this.#camera.lookAt(this.#anchor.clone().add(this.#target));
   }
 
   #redraw(): void {
@@ -152,7 +140,6 @@ export class VoxelScene {
   }
 
   #drawSoon(): void {
-    if (this.#closed) return;
     this.#frame ??= requestAnimationFrame(() => {
       try {
         this.#draw();
@@ -175,6 +162,10 @@ export class VoxelScene {
     }
     this.#drawn = drawn;
     const unfinished = this.#contents.update();
+    if (this.#neededJoints !== this.#contents.needsJoints) {
+      this.#neededJoints = !this.#neededJoints;
+      this.#events.onNeedsJoints(this.#neededJoints);
+    }
     this.#aim();
     this.#changed = unfinished;
     const pixelsAtOneMetre =
@@ -185,6 +176,7 @@ export class VoxelScene {
     this.#camera.layers.enable(0);
     this.#renderer.render(this.#scene, this.#camera);
     // The browser pays for a frame after this call, so its cost shows in when the next one comes.
+    cancelAnimationFrame(this.#frame ?? 0);
     this.#frame = requestAnimationFrame(() => {
       const nowMs = performance.now();
       const costMs = nowMs - startMs;

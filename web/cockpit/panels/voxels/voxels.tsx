@@ -3,19 +3,18 @@ import { useEffect, useRef, useState } from "react";
 import { useErrorBoundary } from "react-error-boundary";
 import type { FrameTree, Joints, Map3dPanel, Markers, Pose, Scan, Voxels } from "../../../sdk/index.ts";
 import { useFrames } from "../../common/channel.ts";
-import { useTick } from "../../common/hooks.ts";
 import { LayerProblem, Problem } from "../../common/layer-problem.tsx";
 import { NoData } from "../../common/no-data.tsx";
 import { Tool } from "../../common/tool.tsx";
 import type { Contents } from "./contents.ts";
 import { type Layer, LayerList } from "./layers.tsx";
-import { VoxelScene } from "./scene.ts";
 import { useModel } from "./use-model.ts";
+import { SceneView } from "./view.ts";
 
 export default function VoxelMap({ panel }: { panel: Map3dPanel }) {
   const ref = useRef<HTMLDivElement>(null);
   const { showBoundary } = useErrorBoundary();
-  const [scene, setScene] = useState<VoxelScene>();
+  const [scene, setScene] = useState<SceneView>();
   const [cloud, setCloud] = useState<Pick<Voxels, "n" | "res">>();
   const [drawnRes, setDrawnRes] = useState(0);
   const [empty, setEmpty] = useState(true);
@@ -23,16 +22,11 @@ export default function VoxelMap({ panel }: { panel: Map3dPanel }) {
   const [hidden, setHidden] = useState<string[]>([]);
   const [listing, setListing] = useState(false);
   const drawnJoints = useRef<{ text: string; model: unknown }>(undefined);
-  // The scene learns outside React whether it needs the joints.
-  useTick(1000);
+  const [needsJoints, setNeedsJoints] = useState(false);
 
   useEffect(() => {
-    let made: VoxelScene;
-    try {
-      made = new VoxelScene(ref.current as HTMLElement, { onDrawn: setDrawnRes, onError: showBoundary });
-    } catch (cause) {
-      throw new Error("The 3D map needs WebGL 2. Turn on this browser's graphics acceleration.", { cause });
-    }
+    const events = { onDrawn: setDrawnRes, onNeedsJoints: setNeedsJoints, onError: showBoundary };
+    const made = new SceneView(ref.current as HTMLElement, events);
     setScene(made);
     return () => {
       made.close();
@@ -44,12 +38,12 @@ export default function VoxelMap({ panel }: { panel: Map3dPanel }) {
   const on = (channel: string | undefined): string | undefined =>
     scene && channel && !hidden.includes(channel) ? channel : undefined;
   const show: Contents["show"] = (parts) => {
-    scene?.change((contents) => contents.show(parts));
+    scene?.send("show", parts);
     setEmpty(false);
   };
   const [cloudOn, scanOn, axes] = [on(panel.cloud), on(panel.scan), on(panel.tf) !== undefined];
   useFrames<Voxels>(cloudOn, ({ value }) => {
-    scene?.showCloud(value);
+    scene?.send("showCloud", value);
     setCloud({ n: value.n, res: value.res });
     setEmpty(false);
   });
@@ -62,23 +56,23 @@ export default function VoxelMap({ panel }: { panel: Map3dPanel }) {
     const root = value.frames.find(({ parent, pose }) => parent === undefined && !pose);
     setUnjoined(root && `tf has no transform from "${root.name}" to "${value.fixed}" yet`);
   });
-  useFrames<Joints>(scene?.needsJoints ? panel.joints : undefined, ({ value }) => {
+  useFrames<Joints>(needsJoints ? panel.joints : undefined, ({ value }) => {
     // An arm at rest repeats its joint states, and drawing each would keep a weak machine from its picture.
     const text = JSON.stringify(value);
     if (drawnJoints.current?.text === text && drawnJoints.current.model === model) return;
     drawnJoints.current = { text, model };
-    scene?.change((contents) => contents.showJoints(value));
+    scene?.send("showJoints", value);
   });
   const model = useModel(scene, on(panel.model));
   const standing = !panel.pose && !panel.tf;
-  useEffect(() => scene?.change((contents) => Object.assign(contents, { standing })), [scene, standing]);
-  useEffect(() => scene?.change((contents) => contents.show({ axes })), [scene, axes]);
+  useEffect(() => scene?.send("setStanding", standing), [scene, standing]);
+  useEffect(() => scene?.send("show", { axes }), [scene, axes]);
   useEffect(() => {
-    if (!scanOn) scene?.change((contents) => contents.show({ scan: undefined }));
+    if (!scanOn) scene?.send("show", { scan: undefined });
   }, [scene, scanOn]);
   useEffect(() => {
     if (cloudOn) return;
-    scene?.showCloud(undefined);
+    scene?.send("showCloud", undefined);
     setCloud(undefined);
   }, [scene, cloudOn]);
 
@@ -117,9 +111,9 @@ export default function VoxelMap({ panel }: { panel: Map3dPanel }) {
       {listing && <LayerList layers={layers} tf={panel.tf} onToggle={toggle} />}
       <div className="tools">
         {(panel.pose ?? panel.model) && (
-          <Tool icon={LocateFixed} label="Follow the robot" onClick={() => scene?.follow()} />
+          <Tool icon={LocateFixed} label="Follow the robot" onClick={() => scene?.send("follow")} />
         )}
-        <Tool icon={Maximize} label="Show the whole map" onClick={() => scene?.fit()} />
+        <Tool icon={Maximize} label="Show the whole map" onClick={() => scene?.send("fit")} />
         <Tool icon={Layers} label="Layers and frames" onClick={() => setListing(!listing)} />
       </div>
     </div>
@@ -127,18 +121,15 @@ export default function VoxelMap({ panel }: { panel: Map3dPanel }) {
 }
 
 /** Feeds one topic's markers to the scene, and says why some are left out. */
-function MarkerFeed(props: { scene: VoxelScene; channel: string; onData(empty: false): void }) {
+function MarkerFeed(props: { scene: SceneView; channel: string; onData(empty: false): void }) {
   const { scene, channel, onData } = props;
   const [problem, setProblem] = useState<string>();
   useFrames<Markers>(channel, ({ value }) => {
-    scene.change((contents) => contents.showMarkers(channel, value.markers));
+    scene.send("showMarkers", channel, value.markers);
     setProblem(value.problem);
     if (value.markers.length > 0) onData(false);
   });
-  useEffect(
-    () => () => scene.change((contents) => contents.showMarkers(channel, undefined)),
-    [scene, channel],
-  );
+  useEffect(() => () => scene.send("showMarkers", channel, undefined), [scene, channel]);
   return <Problem text={problem && `${channel}: ${problem}`} />;
 }
 
