@@ -71,7 +71,7 @@ export class RpcConnection {
   ): number {
     const id = ++lastId;
     const line = requestLine(id, method, params);
-    if (new Blob([line]).size > MAX_REQUEST_BYTES) call.abort(tooLong(MAX_REQUEST_BYTES));
+    if (new TextEncoder().encode(line).length > MAX_REQUEST_BYTES) call.abort(tooLong(MAX_REQUEST_BYTES));
     call.signal.throwIfAborted();
     this.#open.set(id, (reply) =>
       reply.error ? call.abort(errorOf(reply)) : onResult(reply.result ?? null),

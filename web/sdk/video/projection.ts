@@ -18,8 +18,9 @@ export function project(
   polygon: (Point & { z?: number })[],
 ): Point[] {
   const { extrinsics, fx, fy, cx, cy, distortion } = projection;
+  const cell = (row: number, column: number): number => extrinsics[4 * row + column] ?? 0;
   const row = (index: number, { x, y, z = 0 }: Point & { z?: number }): number =>
-    [x, y, z, 1].reduce((sum, part, column) => sum + part * (extrinsics[4 * index + column] ?? 0), 0);
+    x * cell(index, 0) + y * cell(index, 1) + z * cell(index, 2) + cell(index, 3);
   const wide = (OVERSCAN * Math.max(cx, 1 - cx)) / fx;
   const high = (OVERSCAN * Math.max(cy, 1 - cy) * aspect) / fy;
   const planes: ((ray: Ray) => number)[] = [
@@ -38,6 +39,7 @@ export function project(
 
 /** Keeps what lies where `side` is not negative. */
 function clip(rays: Ray[], side: (ray: Ray) => number): Ray[] {
+  if (rays.every((ray) => side(ray) >= 0)) return rays;
   return rays.flatMap((to, index) => {
     const from = rays.at(index - 1) as Ray;
     const [before, after] = [side(from), side(to)];

@@ -36,12 +36,15 @@ export function whipTimer(): (rtpTimestamp: number, robotMs: number) => number {
   };
 }
 
+let hasH264 = false;
+
+/** Asking takes milliseconds, so a yes is kept. A no may change, as when Firefox has fetched its decoder. */
 export function playsH264Tracks(): boolean {
-  return (
+  hasH264 ||=
     globalThis.RTCRtpReceiver?.getCapabilities("video")?.codecs.some(({ mimeType }) =>
       /h264/i.test(mimeType),
-    ) === true
-  );
+    ) === true;
+  return hasH264;
 }
 
 /** Plays a rendition through the SFU until the signal aborts. */

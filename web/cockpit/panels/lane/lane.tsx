@@ -80,9 +80,12 @@ function postAt({ x, y }: Point) {
   return [corner(-1, 0), corner(1, 0), corner(1, POST.heightM), corner(-1, POST.heightM)];
 }
 
+/** A lane has hundreds of numbers in each frame, and whole ones become text far sooner than by `toFixed`. */
+const numberText = (value: number): string => `${Math.round(1e4 * value)}e-4`;
+
 function pathOf(polygons: Point[][]): string {
   return polygons
     .filter((polygon) => polygon.length > 0)
-    .map((polygon) => `M${polygon.map(({ x, y }) => `${x.toFixed(4)} ${y.toFixed(4)}`).join(" ")}Z`)
+    .map((polygon) => `M${polygon.map(({ x, y }) => `${numberText(x)} ${numberText(y)}`).join(" ")}Z`)
     .join("");
 }
