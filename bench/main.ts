@@ -4,9 +4,11 @@ import { availableParallelism, cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { Command, InvalidArgumentError } from "commander";
 import { createNetwork } from "../test/support/network.ts";
+import { busyCockpit } from "./busy-cockpit.ts";
 import { channels, scale } from "./fanout/fanout.ts";
 import { idle, start } from "./idle.ts";
 import { inspect } from "./inspect.ts";
+import { rosImage } from "./ros-image.ts";
 import { CONTENDERS } from "./video/contenders.ts";
 import { controls } from "./video/controls.ts";
 import { viewers } from "./video/crowd.ts";
@@ -14,6 +16,7 @@ import { FOOTAGE, prepareFootage } from "./video/footage.ts";
 import { DEFAULT_TRACES, scenariosWith } from "./video/scenarios.ts";
 import { video } from "./video/video.ts";
 import { firstPicture, passthrough } from "./video/watching.ts";
+import { visits } from "./visits.ts";
 
 const PARTS = {
   controls,
@@ -25,6 +28,9 @@ const PARTS = {
   start,
   idle,
   inspect,
+  "ros-image": rosImage,
+  visits,
+  "busy-cockpit": busyCockpit,
 };
 
 function wholeNumber(text: string): number {
