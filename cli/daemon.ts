@@ -7,6 +7,7 @@ import { GuardedMotors } from "../robot/daemon/guarded-motors.ts";
 import type { GuardedStreams } from "../robot/daemon/guarded-streams.ts";
 import type { ToWorker } from "../robot/daemon/messages.ts";
 import { Supervisor } from "../robot/daemon/supervisor.ts";
+import type { EpisodeOptions } from "../robot/record/episodes/settings.ts";
 import type { RecordOptions } from "../robot/record/record.ts";
 import { lockDaemon } from "../robot/robot-lock.ts";
 import { driveSettings, type GivenDriveSettings } from "../robot/safety/settings.ts";
@@ -27,6 +28,8 @@ export interface DaemonOptions {
   pin?: "local" | "everywhere";
   /** What the black box keeps beside the drive, if --record asks for one. */
   record?: Omit<RecordOptions, "folder" | "log">;
+  /** Every robot that can be driven records episodes. */
+  episodes?: EpisodeOptions;
   /** Left out for a robot that cannot be driven. */
   drive?: GivenDriveSettings & {
     /** Opens the motors here. Without it, each output is echoed to the working process. */
@@ -111,7 +114,7 @@ export async function runDaemon(flags: RobotFlags, options: DaemonOptions): Prom
   ];
   const order = {
     config,
-    placement: { state, hubs, wait },
+    placement: { state, hubs, wait, episodes: drive && (options.episodes ?? {}) },
     record,
     drive,
     noBase,

@@ -20,6 +20,7 @@ export type AuditEvent =
   | "creep"
   | "publish"
   | "incident"
+  | "episode"
   | "change"
   | "change_failed"
   | "refusal"

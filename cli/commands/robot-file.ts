@@ -42,6 +42,7 @@ async function run(path: string, flags: RobotFlags): Promise<void> {
     entry: new URL(`../../robot/file/main${extname(import.meta.url)}`, import.meta.url),
     config: file,
     record: file.record,
+    episodes: file.episodes,
     drive: file.drive && { ...file.drive, open: motorsOf(file), noBase: !file.drive.to },
     streams: { settings: streamEntries(file), open: streamOpener(file) },
   });

@@ -217,6 +217,16 @@ record:
   after_s: 60 # default
   incidents_mb: 512 # default
 
+# Demonstrations for training. A robot that can be driven records them without this section too.
+episodes:
+  # Left out, it is in the state folder.
+  folder: episodes
+  # Left out, every camera. Joints and poses are always kept, and `channels` adds to them.
+  cameras: [front]
+  channels: [odom]
+  max_s: 600 # default
+  max_mb: 20000 # default
+
 ros2:
   # For names with no leading slash.
   namespace: rover

@@ -16,6 +16,9 @@ export interface TypedReason {
     | "banned"
     | "help_claimed"
     | "help_closed"
+    | "episode_running"
+    | "no_episode"
+    | "cannot_record"
     | "refused";
   /** The robot, role or scope. For "refused", the explanation. For "help_claimed", the operator. */
   subject?: string;

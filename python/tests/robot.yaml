@@ -6,6 +6,8 @@ cameras:
 channels:
   state: { from: socket, max_hz: 60 }
   dock: { to: socket, publish: shared }
+episodes:
+  cameras: [front, wrist]
 drive:
   to: socket
   max_linear: 0.5

@@ -19,6 +19,7 @@ import { type ChannelDeclarations, type Channels, type Ports, startChannels } fr
 import { reportFix } from "./channels/gps.ts";
 import type { BridgeContext } from "./context.ts";
 import { type Drive, startTeleop } from "./drive/teleop.ts";
+import { startEpisodes } from "./episodes/episodes.ts";
 import { type Help, HelpAsks } from "./help/help.ts";
 import { type Incidents, startIncidents } from "./incidents/incidents.ts";
 import { startInspection } from "./inspect/inspect.ts";
@@ -140,6 +141,7 @@ export async function startBridge<
   reportFix(context, channels);
   const { rooms } = part(startRooms(context));
   const media = part(startMedia(context, channels, rooms, options));
+  if (options.episodes) part(startEpisodes(context, { drive: teleop, media, channels }, options.episodes));
   part(startAudio(context, rooms, options.audio));
   const inspection = startInspection(context, channels);
   part(await startApi(context, { teleop, inspection }, options.api));

@@ -1,4 +1,5 @@
 import type { Log } from "../../util/log.ts";
+import type { EpisodeOptions } from "../record/episodes/settings.ts";
 import type { ApiOptions } from "./api/api.ts";
 import type { AudioOptions } from "./audio/types.ts";
 import type { ChannelDeclarations, ChannelOptions } from "./channels/channels.ts";
@@ -19,6 +20,8 @@ export interface Placement {
   /** Keep trying a hub that has never answered. */
   wait?: boolean;
   log?: Log;
+  /** Lets drivers record episodes, and says where. */
+  episodes?: EpisodeOptions;
 }
 
 export interface BridgeOptions<

@@ -118,7 +118,8 @@ function problemsOf(issue: z.core.$ZodIssue): Problem[] {
 /** A path is relative to the robot file, so that it works from any folder and under systemd. */
 function withAbsolutePaths(file: RobotFile, folder: string): RobotFile {
   const absolute = (path: string): string => resolve(folder, path.replace(/^~(?=\/)/, homedir()));
-  const { cameras = {}, api, audio, lcm, drive, ros2 } = file;
+  const { cameras = {}, api, audio, lcm, drive, ros2, episodes } = file;
+  if (episodes?.folder) episodes.folder = absolute(episodes.folder);
   for (const camera of Object.values(cameras)) {
     const { from, command } = camera;
     if (from && !parseAddress(from).scheme && !/^[\w+]+:|^whip$/.test(from)) camera.from = absolute(from);

@@ -11,6 +11,7 @@ import { Catalogue } from "../adapters/lcm/catalogue.ts";
 import { twistMembers } from "../adapters/lcm/members.ts";
 import { driveSchema } from "../adapters/lcm/motors.ts";
 import { mergeSettings } from "../bridge/channels/settings.ts";
+import { EPISODE_DEFAULTS } from "../record/episodes/settings.ts";
 import { DEFAULT_MAX_MB, INCIDENT_DEFAULTS } from "../record/record.ts";
 import { driveSettings } from "../safety/settings.ts";
 import { readRobotFile } from "./read.ts";
@@ -50,6 +51,9 @@ test("what the reference calls a default is one", () => {
       consent: "auto",
       maxMb: DEFAULT_MAX_MB,
       ...INCIDENT_DEFAULTS,
+    },
+    EPISODE_DEFAULTS,
+    {
       url: `udpm://${address}:${port}?ttl=${ttl}`,
       twist: twistMembers(base),
     },

@@ -175,4 +175,6 @@ function judgeNames(file: RobotFile, requests: Map<string, SettingsRequest[]>, f
   }
   for (const name of file.record?.channels ?? [])
     check(["record", "channels"], name, [...channels, ...cameras]);
+  for (const name of file.episodes?.cameras ?? []) check(["episodes", "cameras"], name, cameras);
+  for (const name of file.episodes?.channels ?? []) check(["episodes", "channels"], name, channels);
 }

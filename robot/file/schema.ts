@@ -198,6 +198,15 @@ export const robotFileSchema = section({
       incidents_mb: number(z.number().min(1)),
     }),
   ),
+  episodes: heading(
+    section({
+      folder: text,
+      cameras: names,
+      channels: names,
+      max_s: number(z.number().min(1).max(3600)),
+      max_mb: number(z.number().min(1)),
+    }),
+  ),
   ros2: heading(section({ namespace: text, map_frame: text, python: text })),
   lcm: heading(
     section({

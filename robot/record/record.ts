@@ -1,19 +1,15 @@
 import { join } from "node:path";
-import { isDeepStrictEqual } from "node:util";
-import { create, toBinary } from "@bufbuild/protobuf";
 import { toJsonText } from "../../protocol/encodings/json.ts";
-import { type Channel, FrameSchema } from "../../protocol/gen/reins/v1/channel_pb.ts";
 import { within } from "../../util/async/lifetime.ts";
 import { follow } from "../../util/async/value.ts";
 import type { Log } from "../../util/log.ts";
 import type { Robot } from "../bridge/bridge.ts";
 import { BlackBox } from "./black-box.ts";
 import { recordCamera } from "./cameras.ts";
+import { channelMessages } from "./channel-messages.ts";
 import { Catalogue } from "./incidents/catalogue.ts";
 import { firstNeededFile, IncidentKeeper } from "./incidents/keeper.ts";
 import { type EventName, eventTopic } from "./schemas.ts";
-import type { Topic } from "./segment.ts";
-import { channelTopic } from "./topics.ts";
 
 export const DEFAULT_MAX_MB = 256;
 export const INCIDENT_DEFAULTS = { beforeS: 120, afterS: 60, incidentsMb: 512 };
@@ -126,18 +122,15 @@ function recordStream(
     );
   if (name in robot.cameras) return asCamera();
   const asChannel = within(signal);
-  let last: { channel: Channel; topic: Topic } | undefined;
-  const keep: Parameters<Robot["tapChannel"]>[1] = ({ channel, payload, meta, captureMs, skipped }) => {
+  const messageOf = channelMessages(name);
+  const keep: Parameters<Robot["tapChannel"]>[1] = (frame) => {
     if (name in robot.cameras) {
       asCamera();
       return asChannel.abort();
     }
-    if (skipped > 0) writeSkipped({ channel: name, messages: skipped });
-    if (!last || !isDeepStrictEqual(last.channel, channel)) last = { channel, topic: channelTopic(channel) };
-    const { topic } = last;
-    const frame = { channel: name, encoding: channel.encoding, payload, meta: meta as never, captureMs };
-    const wrapped = topic.schema?.name === FrameSchema.typeName;
-    box.write(topic, wrapped ? toBinary(FrameSchema, create(FrameSchema, frame)) : payload, false);
+    if (frame.skipped > 0) writeSkipped({ channel: name, messages: frame.skipped });
+    const { topic, data } = messageOf(frame);
+    box.write(topic, data, false);
   };
   robot.tapChannel(name, keep, asChannel.signal);
 }

@@ -36,6 +36,38 @@ const EVENTS = {
   mark: object({ incident: text, cause: text, by: text, note: text }),
   skipped: object({ channel: text, messages: number }),
   lost: object({ messages: number }),
+  // An episode's: see episodes/format.ts.
+  episode: object({
+    version: number,
+    id: text,
+    robot: text,
+    task: text,
+    by: text,
+    clock_ms: number,
+    cameras: list(text),
+    base: flag,
+    streams: list(
+      object({
+        name: text,
+        kind: text,
+        group: text,
+        axes: list(object({ name: text, min: number, max: number, rate: number })),
+      }),
+    ),
+  }),
+  episode_event: object({ event: text, text }),
+  action: object({
+    stream: text,
+    values: list(number),
+    cause: text,
+    by: text,
+    person: flag,
+    camera: text,
+    frame_capture_ms: number,
+    earlier: flag,
+  }),
+  driver: object({ name: text, person: flag }),
+  odometry: twist,
 };
 
 /** The built-in encodings whose values have fixed fields. */

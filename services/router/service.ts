@@ -6,6 +6,7 @@ import { SERVICES } from "../shared/service-names.ts";
 import { API_SERVICES, apiMethods } from "./api/api.ts";
 import { channelMethods } from "./channels/methods.ts";
 import { MAP_FILE_PATH } from "./edge/map-file.ts";
+import { episodeMethods } from "./episodes/methods.ts";
 import { incidentMethods } from "./incidents/methods.ts";
 import { videoMethods } from "./video/relay.ts";
 
@@ -14,6 +15,7 @@ export const routerService: Service<"router"> = (context) => ({
   ...apiMethods(context),
   ...videoMethods(context),
   ...incidentMethods(context),
+  ...episodeMethods(context),
   getMapTiles() {
     const { file, url, attribution } = context.mapTiles;
     return { url: file ? MAP_FILE_PATH : url, attribution };

@@ -35,11 +35,12 @@ const HUB_RESET = words("teleop.resetEmergencyStop teleop.resetAll teleop.forget
 const CONNECT_VIEWER = words(`auth.listSessions auth.endSession signalling.join signalling.watchCamera
   router.watch router.watchVideo router.subscribe router.listRoutes teleop.watchState signalling.watchFleet
   signalling.watchHelp router.getMapTiles`);
-const CONNECT_DRIVER = words("router.publish router.markIncident");
+const CONNECT_DRIVER = words(`router.publish router.markIncident router.startEpisode router.keepEpisode
+  router.discardEpisode router.watchEpisodes`);
 const CONNECT_ADMIN = words(`auth.listKeys auth.createKey auth.removeKey auth.listInvites auth.createInvite
   auth.cancelInvite auth.listMembers auth.createBan auth.listBans auth.liftBan auth.listAuditEntries`);
 const CONNECT_ROBOT = words(`signalling.link signalling.getTicket router.link router.linkPipe teleop.link
-  router.linkVideo router.linkIncidents encoder.encode`);
+  router.linkVideo router.linkIncidents router.linkEpisodes encoder.encode`);
 
 function remote(transport, role) {
   const rank = ["viewer", "driver", "leaseholder", "admin"].indexOf(role);

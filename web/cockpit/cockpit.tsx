@@ -1,6 +1,6 @@
 import { useEffect, useState } from "react";
 import { ErrorBoundary } from "react-error-boundary";
-import type { Hub, Robot } from "../sdk/index.ts";
+import { type Hub, permissionsOf, type Robot } from "../sdk/index.ts";
 import { Passphrase } from "./audio/passphrase.tsx";
 import { Bar } from "./bar/bar.tsx";
 import { DevicesContext, useDevices } from "./common/devices.ts";
@@ -8,6 +8,7 @@ import { Guard } from "./common/guard.tsx";
 import { HubContext, RobotContext, usePart } from "./common/hooks.ts";
 import { useWakeLock } from "./common/wake-lock.ts";
 import { Drawer, type DrawerName } from "./drawer/drawer.tsx";
+import { EpisodeStrip } from "./episodes/strip.tsx";
 import { CockpitAlert } from "./help/alerts.tsx";
 import { ClaimedRequest } from "./help/claimed.tsx";
 import { Workspace } from "./layout/workspace.tsx";
@@ -24,6 +25,10 @@ export function Cockpit({ hub, robot, onSignedOut }: CockpitProps) {
   const devices = useDevices(robot);
   useWakeLock(robot);
   const control = usePart(robot.drive.control, ({ state }) => state);
+  const offersEpisodes = usePart(robot.manifest, ({ episodes }) => episodes !== undefined);
+  const hasEpisodes = offersEpisodes && permissionsOf(robot.session).drive;
+  // Episodes are mostly of arms. On other robots the strip waits until it is asked for.
+  const [episodesOpen, setEpisodesOpen] = useState(() => !!robot.manifest.get().drive?.streamOffers.length);
 
   useEffect(() => {
     document.body.dataset.control = control;
@@ -57,9 +62,15 @@ export function Cockpit({ hub, robot, onSignedOut }: CockpitProps) {
               onOpen={setDrawer}
               onClose={() => setDrawer(undefined)}
               onSignedOut={onSignedOut}
+              onEpisodes={hasEpisodes && !episodesOpen ? () => setEpisodesOpen(true) : undefined}
             />
           )}
         </main>
+        {hasEpisodes && (
+          <Guard what="episodes">
+            <EpisodeStrip open={episodesOpen} onOpen={setEpisodesOpen} />
+          </Guard>
+        )}
         <Guard what="help request">
           <ClaimedRequest hub={hub} robot={robot.id} />
         </Guard>

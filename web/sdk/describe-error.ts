@@ -16,6 +16,9 @@ const BY_REASON: Record<TypedReason["reason"], (subject: string | undefined, mes
   banned: (_robot, message) => message,
   help_claimed: (operator) => `${operator} has claimed this request`,
   help_closed: (_subject, message) => message,
+  episode_running: (_subject, message) => message,
+  no_episode: (_subject, message) => message,
+  cannot_record: (_subject, message) => message,
   refused: (explanation) => explanation ?? "the request was refused",
 };
 

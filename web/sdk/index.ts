@@ -1,7 +1,13 @@
 /** The web SDK: `import { connect } from "reins/web"`. */
 export { Code, ConnectError } from "@connectrpc/connect";
 export { defaultPanels } from "../../protocol/default-panels.ts";
+export { MAX_TASK_LENGTH } from "../../protocol/episodes/limits.ts";
 export type { AuditEntry, Ban, Invite, Key } from "../../protocol/gen/reins/v1/admin_pb.ts";
+export {
+  type Episode,
+  Episode_State as EpisodeState,
+  type EpisodesState,
+} from "../../protocol/gen/reins/v1/episode_pb.ts";
 export type { FleetRobot } from "../../protocol/gen/reins/v1/fleet_pb.ts";
 export type { Manifest } from "../../protocol/gen/reins/v1/manifest_pb.ts";
 export { Role } from "../../protocol/gen/reins/v1/permit_pb.ts";
@@ -23,6 +29,7 @@ export * from "./channels/public.ts";
 export { describeError } from "./describe-error.ts";
 export * from "./drive/public.ts";
 export * from "./encryption/public.ts";
+export type { Episodes } from "./episodes.ts";
 export { type Fleet, type FleetReport, type FleetResult, isUnanswered } from "./fleet.ts";
 export type { FleetList } from "./fleet-list.ts";
 export { type Help, type HelpQueue, type HelpRequest, MAX_HELP_TEXT } from "./help.ts";

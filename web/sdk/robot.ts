@@ -23,6 +23,7 @@ import { REDIAL_MS, type RobotContext } from "./context.ts";
 import { describeError } from "./describe-error.ts";
 import { type Drive, startDrive } from "./drive/drive.ts";
 import { type Encryption, type EncryptionOptions, PageEncryption } from "./encryption/encryption.ts";
+import { type Episodes, episodesOf } from "./episodes.ts";
 import { startInspect } from "./inspect/inspect.ts";
 import type { Inspect } from "./inspect/types.ts";
 import { PageRoom } from "./sfu/room.ts";
@@ -62,6 +63,7 @@ export interface Robot {
   /** The worst diagnostic and the battery. Undefined while the robot is away, or reports neither. */
   readonly health: ReadonlyValue<Health | undefined>;
   readonly inspect: Inspect;
+  readonly episodes: Episodes;
   close(): void;
 }
 
@@ -159,6 +161,7 @@ export async function openRobot(
     api: startApi(context),
     health,
     inspect: startInspect(context, channels),
+    episodes: episodesOf(context),
     close,
   };
 }

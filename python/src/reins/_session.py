@@ -19,6 +19,14 @@ from .errors import LinkLost, Refused, SignInFailed, Stopped
 from .v1 import teleop_pb2 as teleop
 from .v1.channel_pb2 import DIRECTION_TX, PublishRequest
 from .v1.drive_pb2 import DriveState, Twist
+from .v1.episode_pb2 import (
+    DiscardEpisodeRequest,
+    Episode,
+    EpisodesState,
+    KeepEpisodeRequest,
+    StartEpisodeRequest,
+    WatchEpisodesRequest,
+)
 from .v1.manifest_pb2 import Manifest
 from .v1.router_pb2_grpc import RouterServiceStub
 from .v1.signalling_pb2 import GetRobotRequest
@@ -154,6 +162,29 @@ class Session:
         """Sends a value to a shared channel, and returns the robot's answer."""
         response = await self._hub.call(self._router.Publish, PublishRequest(channel=channel, json=to_json(value)))
         return from_json(response.result_json or "null")
+
+    async def start_episode(self, task: str) -> Episode:
+        """Returns once the robot records. The episode goes on until someone keeps or discards it."""
+        return (await self._hub.call(self._router.StartEpisode, StartEpisodeRequest(task=task))).episode
+
+    async def keep_episode(self, episode_id: str = "") -> Episode:
+        """Keeps the episode that is recording, or an unfinished one by its id. Its `problems` say what it lacks."""
+        return (await self._hub.call(self._router.KeepEpisode, KeepEpisodeRequest(id=episode_id))).episode
+
+    async def discard_episode(self, episode_id: str = "") -> Episode:
+        """Throws away the episode that is recording, or an unfinished one by its id."""
+        return (await self._hub.call(self._router.DiscardEpisode, DiscardEpisodeRequest(id=episode_id))).episode
+
+    async def episodes(self) -> EpisodesState:
+        """The episode that is recording, the unfinished ones, and how many are kept."""
+        with typed_errors():
+            call = self._router.WatchEpisodes(WatchEpisodesRequest(), metadata=self._hub.metadata)
+            try:
+                async for response in call:
+                    return response.state
+            finally:
+                call.cancel()
+        raise LinkLost("link_lost", "The hub ended the call.")
 
     async def state(self) -> DriveState:
         """Who drives, what is latched and why the robot last stopped."""

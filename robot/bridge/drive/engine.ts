@@ -4,6 +4,7 @@ import type { Twist } from "../../../protocol/drive/twist.ts";
 import { SafetyCore } from "../../safety/core.ts";
 import type { Effect, Event, SafetyState } from "../../safety/events.ts";
 import type { BridgeContext } from "../context.ts";
+import { type Action, actionOf } from "./actions.ts";
 import { MotorWriter } from "./motors.ts";
 import type { Driving, StreamOptions, TeleopOptions } from "./options.ts";
 import { beginRun, LatchFile } from "./stored.ts";
@@ -27,6 +28,11 @@ export interface TeleopEvents {
   /** A request that is written to an API method marked `moves`. */
   call: [{ sender: string; method: string; json: string }];
   lease: [{ driver: string | undefined; cause: string }];
+  /** What the base or a stream was given, and by whom. It comes after every output of its step has been written. */
+  action: [Action];
+  /** What the robot's own code measured. */
+  joints: [Readonly<Record<string, number>>];
+  odometry: [Twist];
 }
 
 /** Runs the safety core on the robot's clock, and carries out what it decides. */
@@ -44,6 +50,7 @@ export class Engine {
   readonly #warnings: Record<string, string> = { base: "", writer: "", latch: "", recorder: "" };
   /** A callback may call back in, so effects wait their turn. */
   readonly #pending: Effect[] = [];
+  readonly #unreported: Action[] = [];
   #shown: { state: SafetyState; warning: string } | undefined;
   #timer: NodeJS.Timeout | undefined;
   #closing: Promise<void> | undefined;
@@ -83,11 +90,24 @@ export class Engine {
     const draining = this.#pending.length > 0;
     const effects = this.#core.step(event, this.#context.now());
     this.#pending.push(...effects);
+    this.#noteActions(event, effects);
     if (draining) return effects;
     for (; this.#pending[0]; this.#pending.shift())
       this.#safely(() => this.#apply(this.#pending[0] as Effect));
     this.#show();
+    for (const action of this.#unreported.splice(0)) this.#safely(() => this.events.emit("action", action));
+    if (event.kind === "joints") this.#safely(() => this.events.emit("joints", event.positions));
+    if (event.kind === "odometry") this.#safely(() => this.events.emit("odometry", event.twist));
     return effects;
+  }
+
+  #noteActions(event: Event, effects: Effect[]): void {
+    if (effects.length === 0) return;
+    const { driver } = this.state;
+    for (const effect of effects) {
+      const action = actionOf(effect, event, driver, (name) => this.#streamWriters.has(name));
+      if (action && (action.stream !== undefined || this.#writer)) this.#unreported.push(action);
+    }
   }
 
   report<Name extends "publish" | "call">(name: Name, ...facts: TeleopEvents[Name]): void {

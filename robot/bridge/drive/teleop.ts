@@ -2,6 +2,7 @@ import type { EventEmitter } from "node:events";
 import { create } from "@bufbuild/protobuf";
 import { createClient } from "@connectrpc/connect";
 import { streamOfferOf } from "../../../protocol/drive/stream-offers.ts";
+import type { StreamSpec } from "../../../protocol/drive/streams.ts";
 import type { Twist } from "../../../protocol/drive/twist.ts";
 import { DriveOfferSchema, type DriveState } from "../../../protocol/gen/reins/v1/drive_pb.ts";
 import { TeleopService } from "../../../protocol/gen/reins/v1/teleop_pb.ts";
@@ -54,6 +55,7 @@ export interface Teleop extends Drive {
   /** What the gate needs to know about a session. */
   motion(sessionId: string): Motion;
   readonly publishing: Publishing;
+  readonly streamSpecs: readonly StreamSpec[];
   readonly motionReport: MotionReport;
   /** Sends zero velocity if the robot moves. */
   close(): Promise<void>;
@@ -113,6 +115,7 @@ export function startTeleop(context: BridgeContext, options: TeleopOptions): Tel
       return { holdsLease: driver?.session === sessionId && !local, latched: latchedBy !== undefined };
     },
     publishing: new Publishing(engine),
+    streamSpecs: driving.streamSpecs,
     close: () => engine.close(),
   };
 }

@@ -1,5 +1,5 @@
 import "./drawer.css";
-import { Flag, X } from "lucide-react";
+import { CircleDot, Flag, X } from "lucide-react";
 import { lazy, Suspense } from "react";
 import type { Hub } from "../../sdk/index.ts";
 import { Guard } from "../common/guard.tsx";
@@ -26,11 +26,13 @@ interface DrawerProps {
   hub: Hub;
   onOpen(name: DrawerName): void;
   onClose(): void;
+  /** Given while the episodes' strip is hidden. */
+  onEpisodes?(): void;
   onSignedOut(notice?: string): void;
 }
 
 /** Never modal, so the stops stay in reach. */
-export function Drawer({ name, hub, onOpen, onClose, onSignedOut }: DrawerProps) {
+export function Drawer({ name, hub, onOpen, onClose, onEpisodes, onSignedOut }: DrawerProps) {
   const isRecording = useIsRecording();
   return (
     <aside className="drawer panel" aria-label={TITLES[name]}>
@@ -49,6 +51,11 @@ export function Drawer({ name, hub, onOpen, onClose, onSignedOut }: DrawerProps)
         <Guard what="panel" key={name}>
           {name === "people" && <People hub={hub} onSignedOut={onSignedOut} />}
           {name === "console" && <Console />}
+          {name === "panels" && onEpisodes && (
+            <button type="button" className="show-episodes" onClick={onEpisodes}>
+              <CircleDot /> Record episodes
+            </button>
+          )}
           <Suspense>
             {name === "diagnostics" && <Diagnostics />}
             {name === "incidents" && <Incidents hub={hub} />}

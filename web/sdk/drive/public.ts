@@ -9,7 +9,7 @@ export { attachGamepad, type GamepadOptions } from "./input/gamepad.ts";
 export { type GamepadMapping, type GamepadState, MappingRecorder } from "./input/gamepad-mapping.ts";
 export { BUTTONS as GAMEPAD_BUTTONS, mapGamepad, unknownGamepads } from "./input/gamepads.ts";
 export { attachJoystick, type JoystickOptions } from "./input/joystick.ts";
-export { attachKeyboard, type KeyboardOptions } from "./input/keyboard.ts";
+export { attachKeyboard, isTyping, type KeyboardOptions } from "./input/keyboard.ts";
 export type { DeviceOptions } from "./input/stick.ts";
 export { attachJogButton, type JogButtonOptions } from "./jog/button.ts";
 export type { JogControl, Slot } from "./jog/controls.ts";
