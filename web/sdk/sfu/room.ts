@@ -1,6 +1,6 @@
 import type { Room } from "livekit-client";
 import { jittered } from "../../../protocol/rpc/redial.ts";
-import { aborted, onAbort, unlessAborted, within } from "../../../util/async/lifetime.ts";
+import { aborted, onAbort, pause, unlessAborted, within } from "../../../util/async/lifetime.ts";
 import { retry } from "../../../util/async/retry.ts";
 import { follow, type ReadonlyValue, until, Value } from "../../../util/async/value.ts";
 import { derived, whileTrue } from "../../../util/async/while.ts";
@@ -14,6 +14,12 @@ import { measureRoundTrip } from "./round-trip.ts";
 
 /** The client's own tries to resume a session. After these, a fresh join is quicker than its backoff. */
 const RESUME_DELAYS_MS = [0, 300];
+
+/**
+ * A browser's first peer connection blocks the page for about 0.2 s. Within this time the page draws itself and asks
+ * for its cameras, which then start meanwhile.
+ */
+const FIRST_JOIN_DELAY_MS = 200;
 
 /** The page's connection to the SFU. */
 export type RoomState =
@@ -59,6 +65,7 @@ export class PageRoom {
 
   async #keep(): Promise<void> {
     const { signal } = this.#context;
+    await pause(FIRST_JOIN_DELAY_MS, signal);
     await retry({ signal, delayMs: () => jittered(REDIAL_MS) }, async () => {
       const connection = within(signal);
       const reason = await this.#runConnection(connection).then(
