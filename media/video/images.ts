@@ -4,7 +4,7 @@ import { i420ToRgb, planesOf } from "./convert.ts";
 import { MAX_SIDE } from "./formats.ts";
 import type { Pixels } from "./picture.ts";
 
-const DEFAULT_QUALITY = 75;
+export const DEFAULT_QUALITY = 75;
 
 export interface Size {
   width: number;

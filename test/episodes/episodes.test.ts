@@ -33,7 +33,10 @@ function table(...path) {
 test("a person records with the keys, and the export has the pictures, the state and the actions", async () => {
   const [folder, motors] = [tempFolder(), recordMotors({ maxLinear: 0.5, fullSpeedDelayMs: 60_000 })];
   let picture = flag();
-  const cameras = { front: { source: sending(() => picture) } };
+  const cameras = {
+    front: { source: sending(() => picture) },
+    rear: { encode: "farm", source: sending(flag) },
+  };
   const rig = await startRig({ cameras, drive: motors.drive, episodes: { folder } });
   every(20, testSignal(), () => rig.robot.drive.joints({ wrist: 0.25, elbow: -1.5 }));
   const page = await openWithKey(await startBrowser(), rig.url, rig.keys.driver);
@@ -120,6 +123,16 @@ test("a person records with the keys, and the export has the pictures, the state
   expect(readdirSync(stills)).toHaveLength(frames);
   expect(await sidesOf(join(stills, "15.png"))).toEqual(["red", "blue"]);
   expect(await sidesOf(join(stills, `${driven}.png`))).toEqual(["blue", "red"]);
+  // The farm's camera was recorded as JPEG.
+  await output([
+    "ffmpeg",
+    "-i",
+    join(dataset, "videos/observation.images.rear/chunk-000/file-000.mp4"),
+    "-frames:v",
+    "1",
+    join(stills, "rear.png"),
+  ]);
+  expect(await sidesOf(join(stills, "rear.png"))).toEqual(["red", "blue"]);
   await expect(exportLeRobot([folder], dataset, { fps: 30, log })).rejects.toThrow("exists already");
 
   await press(page, "Start episode");

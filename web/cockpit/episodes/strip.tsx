@@ -29,7 +29,11 @@ function clock(seconds: number): string {
   return `${Math.floor(seconds / 60)}:${String(Math.floor(seconds % 60)).padStart(2, "0")}`;
 }
 
-function summary({ last, keptCount }: EpisodesState): string {
+function summary(state: EpisodesState | undefined): string {
+  if (!state) return "No word from the robot. An episode may still run.";
+  const { current, last, keptCount } = state;
+  if (current)
+    return current.state === EpisodeState.RECORDING ? `Started by ${current.by}` : "Starting the cameras";
   const verb = last?.state === EpisodeState.KEPT ? "Kept" : "Discarded";
   return `${last ? `${verb} the last one. ` : ""}${keptCount} kept in all.`;
 }
@@ -99,7 +103,7 @@ export function EpisodeStrip({ open, onOpen }: StripProps) {
       {recording ? (
         <div className="episode-row">
           <span className="badge danger">Recording {clock(recording.seconds)}</span>
-          <span className="episode-text episode-task" title={`Started by ${recording.by}`}>
+          <span className="episode-text episode-task" title={recording.task}>
             {recording.task}
           </span>
           {decisions(recording, true)}
@@ -133,15 +137,10 @@ export function EpisodeStrip({ open, onOpen }: StripProps) {
           </button>
         </form>
       )}
-      {!recording && (
-        <p className="aside" role="status" title={state?.folder}>
-          {!state
-            ? "No word from the robot. An episode that was running goes on."
-            : current
-              ? "Starting the cameras"
-              : summary(state)}
-        </p>
-      )}
+      {/* Always there, so that the controls above do not move under a finger when an episode starts or ends. */}
+      <p className="aside episode-task" role="status" title={state?.folder}>
+        {summary(state)}
+      </p>
       {problems.length > 0 && (
         <p className="problem" role="alert">
           {problems.join(" ")}
