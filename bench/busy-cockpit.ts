@@ -6,12 +6,13 @@ import { startReins } from "../test/support/command.ts";
 import { eventually } from "../test/support/eventually.ts";
 import { panelsIn, withIds } from "../web/cockpit/layout/tree.ts";
 import { connect, layoutOf } from "../web/sdk/index.ts";
+import { machineMeter } from "./meters.ts";
 import { markdownTable, target } from "./report.ts";
 
 const SLOWDOWN = 4;
 const COLUMNS = 4;
-const SETTLE_MS = 3000;
-const TAB_MS = 1000;
+const SETTLE_MS = 2000;
+const TAB_MS = 700;
 const PRESS_AGAIN_MS = 1500;
 const POLL_MS = 100;
 
@@ -38,29 +39,38 @@ function watchLongTasks() {
 
 /** Turns on the spot during `work`, so that every stop is a false one. */
 async function whileDriving(demo, page, work) {
+  const session = await page.context().newCDPSession(page);
+  const slowDown = (rate) => session.send("Emulation.setCPUThrottlingRate", { rate });
   const isMoving = () => Boolean(demo.drives().at(-1)?.wz);
   const pressAgain = async () => {
-    if (await page.locator("body:not([data-control=driving])").count())
-      await page.getByRole("button", { name: "Take control", exact: true }).click();
+    await page.evaluate(() =>
+      [...document.querySelectorAll("button")]
+        .find((each) => each.textContent.trim() === "Take control")
+        ?.click(),
+    );
     await page.keyboard.up("a");
     await page.keyboard.down("a");
     // Letting go of a key that is about to take effect would count as a stop.
     await eventually(() => assert(isMoving()), PRESS_AGAIN_MS).catch(() => {});
   };
-  await demo.until(async () => {
+  // The index of an output that moves, so that a stop straight after it counts.
+  const from = await demo.until(async () => {
     await pressAgain();
     assert(isMoving(), "the robot does not move");
-  });
+    return demo.drives().length - 1;
+  }, 20_000);
+  await slowDown(SLOWDOWN);
   await page.evaluate(() => longTasksMs.splice(0));
-  const from = demo.drives().length - 1;
+  const machine = machineMeter();
   let working = true;
   const keepMoving = async () => {
     while (working) await (isMoving() ? sleep(POLL_MS) : pressAgain());
   };
   await Promise.all([work().finally(() => (working = false)), keepMoving()]);
+  await slowDown(1);
   const drives = demo.drives().slice(from);
   const stops = drives.filter(({ wz }, index) => !wz && drives[index - 1]?.wz).map(({ cause }) => cause);
-  return { stops, tasksMs: await page.evaluate(() => longTasksMs) };
+  return { stops, machine: machine(), tasksMs: await page.evaluate(() => longTasksMs) };
 }
 
 export async function busyCockpit({ seconds }) {
@@ -68,13 +78,10 @@ export async function busyCockpit({ seconds }) {
   await using browser = await startBrowser();
   const grid = await gridOfAllPanels(demo);
   const page = await browser.open(demo.url, { viewport: { width: 1680, height: 900 } });
-  const session = await page.context().newCDPSession(page);
-  const slowDown = (rate) => session.send("Emulation.setCPUThrottlingRate", { rate });
   const settle = async () => {
     await seeVideo(page);
     await page.evaluate(watchLongTasks);
     await sleep(SETTLE_MS);
-    await slowDown(SLOWDOWN);
   };
 
   await signIn(page, demo.pin);
@@ -95,7 +102,6 @@ export async function busyCockpit({ seconds }) {
     }
   });
 
-  await slowDown(1);
   await page.evaluate(
     ([key, text]) => localStorage.setItem(key, text),
     [`reins layout ${demo.robot}`, JSON.stringify(grid)],
@@ -110,13 +116,16 @@ export async function busyCockpit({ seconds }) {
     "Opening each tab": opening,
     [`All ${grid.robotPanels.length} panels in view`]: all,
   };
-  const rows = Object.entries(phases).map(([title, { tasksMs, stops }]) => [
+  const rows = Object.entries(phases).map(([title, { tasksMs, stops, machine }]) => [
     title,
     String(tasksMs.length),
     tasksMs.length > 0 ? Math.max(...tasksMs).toFixed(0) : "",
     stops.join(", ") || "none",
+    machine.toFixed(0),
   ]);
-  console.log(markdownTable([["", "Tasks over 50 ms", "The longest, ms", "Stops"], ...rows]));
+  console.log(
+    markdownTable([["", "Tasks over 50 ms", "The longest, ms", "Stops", "Whole machine's CPU, %"], ...rows]),
+  );
   target("Tasks over 50 ms, with every panel in view", all.tasksMs.length, 0);
   target("False stops, also while panels open", opening.stops.length + all.stops.length, 0);
 }

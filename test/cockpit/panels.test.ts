@@ -129,9 +129,21 @@ test("only panels in view are subscribed, and three is fetched only for the 3D m
   ports.cloud.send({ points });
   await page.getByText("400,000 voxels of 10 cm").waitFor();
   // A picture of voxels compresses far worse than an empty one.
-  await eventually(async () =>
-    expect((await page.getByLabel("3D view").screenshot()).length).toBeGreaterThan(3 * empty.length),
-  );
+  const showsVoxels = (expected) =>
+    eventually(async () =>
+      expect((await page.getByLabel("3D view").screenshot()).length > 3 * empty.length).toBe(expected),
+    );
+  await showsVoxels(true);
+  const { x, y, height } = await page.getByLabel("3D view").boundingBox();
+  for (let drag = 0; drag < 5; drag++) {
+    await page.mouse.move(x + 40, y + 0.3 * height);
+    await page.mouse.down({ button: "right" });
+    await page.mouse.move(x + 40, y + 0.9 * height);
+    await page.mouse.up({ button: "right" });
+  }
+  await showsVoxels(false);
+  await press(page, "Show the whole map");
+  await showsVoxels(true);
   expect(fetched.filter((url) => /assets\/voxels-/.test(url))).not.toEqual([]);
 });
 
