@@ -85,6 +85,7 @@ describe("a page with nothing registered", () => {
       generation: "9007199254740993n",
       sequence: 0,
       epoch: 0,
+      creep: false,
       echo_ms: 0,
       camera: "",
       stream: { name: "head", values: ["Infinity"] },
