@@ -5,7 +5,18 @@ import { clamp, isFiniteTwist, isNeutral, type Twist, ZERO } from "../../protoco
 import { Assists, type Source } from "./assists/assists.ts";
 import { Autonomy } from "./autonomy.ts";
 import { Base, type BaseCondition } from "./base.ts";
-import type { Caller, Command, Effect, Emit, Event, Move, Publish, SafetyState, Stop } from "./events.ts";
+import type {
+  Caller,
+  Command,
+  Effect,
+  Emit,
+  Event,
+  Grip,
+  Move,
+  Publish,
+  SafetyState,
+  Stop,
+} from "./events.ts";
 import { Latch } from "./latch.ts";
 import { Lease } from "./lease.ts";
 import { LimitedStreams } from "./limited-streams.ts";
@@ -20,6 +31,8 @@ export interface CoreOptions {
   streams: readonly string[];
   /** Those of them that have axes and limits. */
   streamSpecs?: readonly StreamSpec[];
+  /** What `grips` was when the last run ended. */
+  grips?: readonly Grip[];
   /** Above every generation of an earlier run. */
   generation: bigint;
   latchedBy: string | undefined;
@@ -45,10 +58,10 @@ export class SafetyCore {
   #epoch = 0;
   #nowMs = 0;
 
-  constructor({ settings, streams, streamSpecs = [], generation, latchedBy }: CoreOptions) {
+  constructor({ settings, streams, streamSpecs = [], grips = [], generation, latchedBy }: CoreOptions) {
     this.#settings = settings;
     this.#streams = streams;
-    this.#limited = new LimitedStreams(streamSpecs, settings.watchdogMs, this.#emit);
+    this.#limited = new LimitedStreams(streamSpecs, grips, settings.watchdogMs, this.#emit);
     this.#latch = new Latch(latchedBy, this.#emit);
     this.#gamepad = new LocalGamepad(settings.watchdogMs);
     this.#moveRules = new MoveRules(settings);
@@ -73,6 +86,10 @@ export class SafetyCore {
       epoch: this.#epoch,
       ...this.#autonomy.state,
     };
+  }
+
+  get grips(): Grip[] {
+    return this.#limited.grips;
   }
 
   /** Whether time alone can change anything, so that `tick` events are needed. */
@@ -209,7 +226,8 @@ export class SafetyCore {
     };
     const refused = holder.steering.judge(command, circumstances, this.#nowMs);
     const { action, sequence } = command;
-    if (!refused) this.#limited.heard(this.#nowMs);
+    const moves = "twist" in action ? !isNeutral(action.twist) : action.values.length > 0;
+    if (!refused) this.#limited.heard(moves, this.#nowMs);
     if (refused === "video" && this.#driverMovesAnything) this.#halt(cause("video"));
     if ("twist" in action) {
       // The neutral commands that a driver repeats at rest leave its own Move alone.

@@ -88,6 +88,14 @@ export type AutonomyEvent =
   | { kind: "navigating"; active: boolean }
   | { kind: "odometry"; twist: Twist };
 
+/** What a gripper's joint was last given, and where it was then. The gap between the two is its grip. */
+export interface Grip {
+  stream: string;
+  axis: string;
+  setpoint: number;
+  position: number;
+}
+
 export type StreamEvent =
   /** Measured positions, by the joint's name. */
   | { kind: "joints"; positions: Readonly<Record<string, number>> }

@@ -210,6 +210,29 @@ describe("a gripper", () => {
     robot.pass(10);
     expect(robot.hold("jaw", [0], 0)).toEqual([start]);
   });
+
+  test.each([
+    ["the object is still there", 0.6, {}, 0],
+    ["something else has opened it", 0.7, {}, 0.7],
+    ["the setpoint is out of today's range", 0.6, { setpoint: -0.1 }, 0.6],
+    ["the grip is another stream's", 0.6, { stream: "claw" }, 0.6],
+    ["the grip is another joint's", 0.6, { axis: "y" }, 0.6],
+  ])("starts after a restart, when %s, at %d with %j, from %d", (_what, x, change, start) => {
+    const before = gripping();
+    before.hold("joints", [0.5, 1], 0);
+    const { grips } = before.core;
+    expect(grips).toEqual([{ stream: "jaw", axis: "x", setpoint: 0, position: 0.6 }]);
+    const robot = arm({ x }, { grips: [{ ...grips[0], ...change }] });
+    expect(robot.hold("jaw", [0], 0)).toEqual([start]);
+  });
+
+  test("of an earlier run is remembered until it is commanded, and no other joint is", () => {
+    const grip = { stream: "jaw", axis: "x", setpoint: 0, position: 0.6 };
+    const grips = [grip, { stream: "joints", axis: "a", setpoint: 0, position: 0.5 }];
+    expect(arm().core.grips).toEqual([]);
+    expect(arm(null, { grips }).core.grips).toEqual([grip]);
+    expect(arm(undefined, { grips }).hold("joints", [0, 0], 0)).toEqual([0.5, 1]);
+  });
 });
 
 describe("every stream", () => {
@@ -308,6 +331,19 @@ describe("every stream", () => {
     expect(robot.beacon.cause).toMatchObject({ code: "stream_length" });
     robot.pass(50);
     expect(robot.beacon.cause).toBeUndefined();
+  });
+
+  test.each([
+    ["a stream", (robot) => robot.stream("tool", [0.1]), undefined],
+    ["the base", (robot) => robot.send(FORWARD), undefined],
+    ["nothing", (robot) => robot.stream("tool", []), "stream_length"],
+  ])("that was refused is reported only until something moves again: %s", (_what, command, code) => {
+    const robot = arm();
+    robot.stream("joints", [1]);
+    robot.send(NEUTRAL);
+    command(robot);
+    robot.pass(100);
+    expect(robot.beacon.cause?.code).toBe(code);
   });
 
   test("stops when its controller goes away, and is refused until it is back", () => {

@@ -1,7 +1,7 @@
 import { type Cause, cause } from "../../protocol/drive/causes.ts";
 import { RESUME_MS } from "../../protocol/drive/protocol.ts";
 import { isVelocity, jointsOf, moveSameJoints, type StreamSpec } from "../../protocol/drive/streams.ts";
-import type { Emit, StreamEvent, StreamStatus } from "./events.ts";
+import type { Emit, Grip, StreamEvent, StreamStatus } from "./events.ts";
 import { JointReadings } from "./joint-readings.ts";
 import { type Limiter, limiterFor } from "./stream-limiters.ts";
 
@@ -28,9 +28,9 @@ export class LimitedStreams {
   #lastCommandMs = 0;
   #refusal: { cause: Cause; untilMs: number } | undefined;
 
-  constructor(specs: readonly StreamSpec[], watchdogMs: number, emit: Emit) {
+  constructor(specs: readonly StreamSpec[], grips: readonly Grip[], watchdogMs: number, emit: Emit) {
     this.#joints = new JointReadings(specs.flatMap(jointsOf));
-    this.#streams = specs.map((spec) => ({ spec, limiter: limiterFor(spec, this.#joints) }));
+    this.#streams = specs.map((spec) => ({ spec, limiter: limiterFor(spec, this.#joints, grips) }));
     this.#watchdogMs = watchdogMs;
     this.#emit = emit;
   }
@@ -39,12 +39,17 @@ export class LimitedStreams {
     return this.#streams.some(({ run }) => run);
   }
 
+  get grips(): Grip[] {
+    return this.#streams.flatMap(({ limiter }) => limiter.grips());
+  }
+
   has(name: string): boolean {
     return this.#find(name) !== undefined;
   }
 
-  /** Call it for each valid command of the driver's, of any stream or the twist. */
-  heard(nowMs: number): void {
+  /** Call it for each valid command of the driver's, of any stream or the twist. One that `moves` outdates a refusal. */
+  heard(moves: boolean, nowMs: number): void {
+    if (moves) this.#refusal = undefined;
     this.#lastCommandMs = nowMs;
     this.#silentSinceMs = Number.POSITIVE_INFINITY;
   }

@@ -1,5 +1,6 @@
 /** How each kind of stream turns what a driver asks into what its output gets. */
 import { type Axis, isVelocity, limit, type StreamSpec } from "../../protocol/drive/streams.ts";
+import type { Grip } from "./events.ts";
 import type { JointReadings, Reading } from "./joint-readings.ts";
 
 /** A command after a longer gap moves no further than one after this, so that a gap cannot become a jump. */
@@ -17,10 +18,13 @@ export interface Limiter {
   stop(nowMs: number): number[];
   /** Where a run would start from now. For a position it needs recent readings. */
   origin(): number[];
+  /** Of each gripper's joint that has been given a setpoint. */
+  grips(): Grip[];
 }
 
-export function limiterFor({ kind, axes }: StreamSpec, joints: JointReadings): Limiter {
-  return isVelocity(kind) ? new VelocityLimiter(axes) : new PositionLimiter(axes, joints);
+/** `earlier` are the grips that the bridge's last run left. */
+export function limiterFor(spec: StreamSpec, joints: JointReadings, earlier: readonly Grip[]): Limiter {
+  return isVelocity(spec.kind) ? new VelocityLimiter(spec.axes) : new PositionLimiter(spec, joints, earlier);
 }
 
 function stepS(lastMs: number, nowMs: number): number {
@@ -62,6 +66,10 @@ class VelocityLimiter implements Limiter {
   origin(): number[] {
     return this.#axes.map(() => 0);
   }
+
+  grips(): Grip[] {
+    return [];
+  }
 }
 
 /**
@@ -69,23 +77,31 @@ class VelocityLimiter implements Limiter {
  * lies inside the object, so there the setpoint may lead by any distance, and neither a stop nor a new run takes it back.
  */
 class PositionLimiter implements Limiter {
+  readonly #stream: string;
   readonly #axes: readonly Axis[];
   readonly #joints: JointReadings;
   #setpoints: number[];
   #setpointMs = 0;
+  #hasRun = false;
   /** From here to its setpoint, a joint is as the last stop left it. Elsewhere, something else has moved it. */
   #leftAt: number[];
 
-  constructor(axes: readonly Axis[], joints: JointReadings) {
+  constructor({ name: stream, axes }: StreamSpec, joints: JointReadings, earlier: readonly Grip[]) {
+    this.#stream = stream;
     this.#axes = axes;
     this.#joints = joints;
-    // Stryker disable next-line ArrowFunction: undefined is NaN in every sum, so no reading is near either.
-    this.#setpoints = axes.map(() => Number.NaN);
-    this.#leftAt = this.#setpoints;
+    const kept = axes.map(({ name, min, max, grips }) => {
+      const grip = earlier.find((each) => each.stream === stream && each.axis === name);
+      // The robot file may have changed since.
+      return grips && grip && limit(grip.setpoint, min, max) === grip.setpoint ? grip : undefined;
+    });
+    this.#setpoints = kept.map((grip) => grip?.setpoint ?? Number.NaN);
+    this.#leftAt = kept.map((grip) => grip?.position ?? Number.NaN);
   }
 
   start(_asked: readonly number[], nowMs: number): number[] {
     this.#setpointMs = nowMs;
+    this.#hasRun = true;
     this.#setpoints = this.origin();
     return this.#setpoints;
   }
@@ -118,6 +134,16 @@ class PositionLimiter implements Limiter {
       const ends = [setpoint, this.#leftAt[index] as number];
       const strayed = Math.abs(position - limit(position, Math.min(...ends), Math.max(...ends)));
       return strayed <= rate * SETTLED_S ? setpoint : position;
+    });
+  }
+
+  grips(): Grip[] {
+    return this.#axes.flatMap((axis, index) => {
+      const setpoint = this.#setpoints[index] as number;
+      if (!axis.grips || Number.isNaN(setpoint)) return [];
+      // A grip from the last run may have no reading yet.
+      const position = this.#hasRun ? this.#joints.of(axis).position : (this.#leftAt[index] as number);
+      return [{ stream: this.#stream, axis: axis.name, setpoint, position }];
     });
   }
 

@@ -1,4 +1,4 @@
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { connect as connectTo } from "node:net";
 import { join } from "node:path";
 import { createClient } from "@connectrpc/connect";
@@ -62,6 +62,7 @@ async function startLcmArm() {
 test("an LCM arm's twist is zeroed and its grip kept when the bridge freezes, is killed, or loses its supervisor", async () => {
   const { reins, last } = await startLcmArm();
   const stops = () => reins.events.filter(({ event, cause }) => event === "stream" && cause !== "command");
+  let start = 0.5;
   for (const [fail, cause] of [
     [() => signal(workerOf(reins), "SIGSTOP"), "watchdog"],
     [() => signal(workerOf(reins), "SIGKILL"), "bridge_ended"],
@@ -73,6 +74,11 @@ test("an LCM arm's twist is zeroed and its grip kept when the bridge freezes, is
       expect(reins.events.slice(before).at(-1)).toMatchObject({ values: [-1], cause: "command" });
       expect([last.JAW.name, ...last.JAW.position]).toEqual([["jaw"], -1]);
     });
+    // A restarted bridge goes on from the grip, and not from the measured position.
+    expect(reins.events.slice(before).find(({ name }) => name === "jaw").values).toEqual([start]);
+    start = -1;
+    const gripFile = join(reins.state, "robots", "arm", "grips.json");
+    await eventually(() => expect(JSON.parse(readFileSync(gripFile, "utf8")).grips[0].setpoint).toBe(-1));
     await hold("tool", [9, 0, 0, 0, 0, -0.25], () =>
       expect(last.TOOL).toEqual({ linear: { x: 0.1, y: 0, z: 0 }, angular: { x: 0, y: 0, z: -0.25 } }),
     );

@@ -5,6 +5,7 @@ import { SafetyCore } from "../../safety/core.ts";
 import type { Effect, Event, SafetyState } from "../../safety/events.ts";
 import type { BridgeContext } from "../context.ts";
 import { type Action, actionOf } from "./actions.ts";
+import { GripFile } from "./grip-file.ts";
 import { MotorWriter } from "./motors.ts";
 import type { Driving, StreamOptions, TeleopOptions } from "./options.ts";
 import { beginRun, LatchFile } from "./stored.ts";
@@ -45,6 +46,7 @@ export class Engine {
   readonly #options: TeleopOptions;
   readonly #core: SafetyCore;
   readonly #latchFile: LatchFile;
+  readonly #gripFile: GripFile;
   readonly #writer: MotorWriter | undefined;
   readonly #streamWriters = new Map<string, StreamWriter>();
   readonly #warnings: Record<string, string> = { base: "", writer: "", latch: "", recorder: "" };
@@ -69,7 +71,12 @@ export class Engine {
       this.#streamWriters.set(name, new StreamWriter(name, streams[name] as StreamOptions, log, warn));
     }
     this.#latchFile = new LatchFile({ folder, log, signal, warn: (warning) => this.warn("latch", warning) });
-    const stored = { generation: beginRun(folder, log), latchedBy: this.#latchFile.by };
+    this.#gripFile = new GripFile(context);
+    const stored = {
+      generation: beginRun(folder, log),
+      latchedBy: this.#latchFile.by,
+      grips: this.#gripFile.loaded,
+    };
     this.#core = new SafetyCore({ settings, streams: Object.keys(streams), streamSpecs, ...stored });
     this.#show();
   }
@@ -157,9 +164,11 @@ export class Engine {
   close(): Promise<void> {
     this.step({ kind: "shutdown" });
     const writers = [this.#writer, ...this.#streamWriters.values()];
-    this.#closing ??= Promise.all([...writers.map((each) => each?.close()), this.latchSaved()]).then(
-      () => {},
-    );
+    this.#closing ??= Promise.all([
+      ...writers.map((each) => each?.close()),
+      this.latchSaved(),
+      this.#gripFile.close(),
+    ]).then(() => {});
     return this.#closing;
   }
 
@@ -172,7 +181,8 @@ export class Engine {
         return void (this.#writer && this.events.emit("output", { twist, cause }));
       }
       case "stream_output":
-        return this.#streamWriters.get(effect.name)?.write(effect.values, effect.cause);
+        this.#streamWriters.get(effect.name)?.write(effect.values, effect.cause);
+        return this.#gripFile.save(this.#core.grips, effect.cause !== "command");
       case "stream": {
         const { name, values } = effect;
         const stream = this.driving.streams[name];
