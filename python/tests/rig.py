@@ -36,15 +36,16 @@ def drawn_tick(image):
 
 
 class Hub:
-    def __init__(self, state):
+    def __init__(self, state, robot_file="robot.yaml", roles=("viewer", "driver", "admin")):
+        self.robot_file = Path(__file__).with_name(robot_file)
         self.state = state
         self.socket = state / "robots" / "cart" / "bridge.sock"
-        self.keys = {role: self._add_key(role) for role in ("viewer", "driver", "admin")}
+        self.keys = {role: self._add_key(role) for role in roles}
         self.start(0)
 
     def start(self, port):
         flags = ["--json", "--no-rtc", "--no-open", "--port", str(port), "--state", self.state]
-        command = [*REINS, "run", Path(__file__).with_name("robot.yaml"), *flags]
+        command = [*REINS, "run", self.robot_file, *flags]
         self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
         ready = next((event for event in map(json.loads, self.process.stdout) if event["event"] == "ready"), None)
         assert ready, "reins run ended: see its standard error"

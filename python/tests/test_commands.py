@@ -3,7 +3,7 @@ import pytest
 import reins
 from reins._commands import Commands
 from reins._streams import stream_value
-from reins.v1.drive_pb2 import Beacon, Cause, DriveOffer, Twist
+from reins.v1.drive_pb2 import Beacon, Cause, DriveOffer, StreamValue, Twist
 from reins.v1.stream_pb2 import STREAM_KIND_POSITION, STREAM_KIND_VELOCITY, StreamAxis, StreamOffer
 
 AXES = [StreamAxis(name="shoulder"), StreamAxis(name="elbow")]
@@ -64,6 +64,15 @@ def test_a_refusal_is_raised_once_and_the_next_command_goes(commands):
     with pytest.raises(reins.Refused):
         commands.motion(Twist(vx=1), None)
     assert commands.motion(Twist(vx=1), None).sequence == 3
+
+
+@pytest.mark.parametrize("rest", [Twist(), StreamValue(name="jog")])
+def test_a_refusal_does_not_take_the_place_of_a_zero(commands, rest):
+    commands.motion(Twist(vx=1), None)
+    commands.hear(Beacon(epoch=1, clock_ms=600, cause=Cause(code="stale")), 600)
+    assert commands.motion(rest, None).echo_ms == 600
+    with pytest.raises(reins.Refused):
+        commands.motion(Twist(vx=1), None)
 
 
 def test_axes_go_by_name_or_in_order():

@@ -1,4 +1,5 @@
 import contextlib
+import os
 import threading
 import time
 from pathlib import Path
@@ -7,9 +8,11 @@ import grpc
 import numpy as np
 import pytest
 import reins
+from reins._help import MAX_OPEN_REQUESTS
+from reins._shared_files import SharedFiles
 from reins.v1.bridge_pb2 import Picture, SendManyRequest, SendRequest
 from reins.v1.bridge_pb2_grpc import BridgeServiceStub
-from rig import CAMERAS, eventually
+from rig import CAMERAS, Hub, eventually
 
 
 def test_a_published_value_gets_the_handlers_answer_or_its_error(hub, robot):
@@ -82,8 +85,83 @@ def test_pictures_arrive_with_or_without_shared_memory(hub, robot, monkeypatch, 
         assert seen[-1].frames[camera][32, 48] == pytest.approx([0, 0, 255], abs=12)
         if memory == "shared":
             used = eventually(lambda: list(bridge._sender.files.spares))
-            assert not all((folder / file.name).exists() for file in used)
+            assert not any((folder / file.name).exists() for file in used)
     assert list(tmp_path.iterdir()) == []
+
+
+def test_no_picture_file_outlasts_its_use_or_a_killed_program(monkeypatch, tmp_path):
+    monkeypatch.setattr("reins._shared_files.SHARED_MEMORY", tmp_path)
+    files = SharedFiles()
+    dropped, orphan, in_use = (files.write(memoryview(b"picture")) for _ in range(3))
+    dropped.release(opened_by_bridge=False)
+    assert not files.spares
+    (tmp_path / "reins-of-another-kind").touch()
+    for name in (orphan.name, "reins-of-another-kind"):
+        os.utime(tmp_path / name, (0, 0))
+    SharedFiles()
+    assert {path.name for path in tmp_path.iterdir()} == {in_use.name, "reins-of-another-kind"}
+
+
+def test_a_help_request_is_followed_until_it_is_withdrawn(hub):
+    with reins.attach(socket=hub.socket) as bridge:
+        request = bridge.ask_for_help("Stuck")
+        eventually(lambda: request.status.state == "waiting")
+        assert bridge.ask_for_help("Stuck") is request
+        with pytest.raises(TimeoutError):
+            request.wait(0.01)
+        request.withdraw()
+        assert request.wait(20) == reins.HelpStatus("withdrawn")
+        with pytest.raises(reins.Refused, match="reason"):
+            bridge.ask_for_help(" ").wait(20)
+
+
+def test_help_requests_wait_for_a_bridge_that_is_away_within_a_limit(tmp_path):
+    with reins.attach(socket=tmp_path / "absent.sock") as bridge:
+        first, second, *_others = [bridge.ask_for_help(str(number)) for number in range(MAX_OPEN_REQUESTS)]
+        with pytest.raises(reins.Refused, match="open already"):
+            bridge.ask_for_help("One more")
+        first.withdraw()
+        assert (first.wait(20).state, second.status.state) == ("withdrawn", "unsent")
+    with pytest.raises(reins.LinkLost):
+        second.wait(20)
+
+
+def test_readings_for_a_guard_that_is_off_are_refused(hub):
+    with reins.attach(socket=hub.socket) as bridge:
+        with pytest.raises(reins.Refused, match="guard is off"):
+            eventually(lambda: bridge.send_cloud([[1, 0, 0.5]]))
+        with pytest.raises(ValueError, match="shape"):
+            bridge.send_cloud([[1, 0]])
+        with pytest.raises(ValueError, match="monotonic"):
+            bridge.send_cloud([[1, 0, 0.5]], capture_ms=time.time() * 1000)
+
+
+def test_scans_clouds_and_odometry_reach_the_guard(tmp_path):
+    hub = Hub(tmp_path, "guarded.yaml", roles=())
+    try:
+        with reins.attach(socket=hub.socket) as bridge, reins.connect(hub.url, pin=hub.pin) as robot:
+            bridge.motors()
+            eventually(lambda: not robot.state().warning)
+            control = robot.take_control(blind=True)
+
+            def blocker_after(send):
+                send()
+                try:
+                    control.drive(None, vx=0.5)
+                except reins.Stopped:  # A busy machine can miss the watchdog.
+                    control.resume()
+                limit = control.beacon().limit
+                return round(limit.obstacle.x, 2) if limit.assist == "obstacle" else None
+
+            ranges = np.where(np.arange(72) == 0, 0.32, 10)
+            scan = {"angle_min": 0, "angle_increment": np.pi / 36, "range_max": 12}
+            eventually(lambda: blocker_after(lambda: bridge.send_scan(ranges, **scan)) == 0.32)
+            mount = (0.1, 0, 0, 0, 0, 0, 1)
+            eventually(lambda: blocker_after(lambda: bridge.send_cloud([[0.19, 0, 0.5]], mount=mount)) == 0.29)
+            control.drive(None)
+            eventually(lambda: bridge.send_odometry(vy=0.5) or control.beacon().velocity.vy > 0.3)
+    finally:
+        hub.close()
 
 
 def test_the_bridge_takes_a_shared_file_only_by_a_plain_name_and_goes_on_after_a_refusal(hub):

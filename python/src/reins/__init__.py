@@ -1,6 +1,7 @@
 """See and drive a robot through a Reins hub with `connect`, or be the robot with `attach`."""
 
 from . import aio
+from ._help import HelpRequest, HelpStatus
 from ._observer import Observation
 from .blocking import Control, Observations, Robot, connect
 from .bridge import Bridge, attach
@@ -22,6 +23,8 @@ __all__ = [
     "Control",
     "ControlLost",
     "DecodeFailed",
+    "HelpRequest",
+    "HelpStatus",
     "LinkLost",
     "Motors",
     "NoObservation",

@@ -36,10 +36,13 @@ class Commands:
     def motion(self, action: Twist | StreamValue, seen: Observation | None) -> Command:
         if self.stop is not None:
             raise Stopped(self.stop.code, self.stop.message)
+        is_rest = not action.values if isinstance(action, StreamValue) else not (action.vx or action.vy or action.wz)
         if self._sending_since_ms is None:
             self._sending_since_ms = self.beacon.clock_ms
         # An earlier beacon may still tell of a command from before these.
-        if self.beacon.HasField("cause") and self.beacon.clock_ms > self._sending_since_ms + self._offer.max_age_ms:
+        is_recent = self.beacon.clock_ms > self._sending_since_ms + self._offer.max_age_ms
+        # The report of a refusal takes the place of a command, and must not take that of a zero.
+        if self.beacon.HasField("cause") and is_recent and not is_rest:
             self._sending_since_ms = None
             raise Refused(self.beacon.cause.code, self.beacon.cause.message)
         command = self._command(action)

@@ -1,4 +1,4 @@
-"""Sends pictures, messages and joint positions to the bridge."""
+"""Sends pictures, messages, joint positions and sensor readings to the bridge."""
 
 import asyncio
 import logging
@@ -23,8 +23,8 @@ MAX_WAITING_MESSAGES = 1000
 MAX_UNANSWERED_MESSAGES = 32
 # Room for those of all the channels that a robot may have.
 MAX_UNSENT = 2048 * MAX_UNANSWERED_MESSAGES
-# The robot takes a position as new when it arrives, and an arm would jump to an old one.
-MAX_JOINT_AGE_MS = 100
+# The robot takes a position or a velocity as new when it arrives, and an arm would jump to an old one.
+MAX_AGE_MS = 100
 
 
 @dataclass
@@ -137,6 +137,30 @@ class JointSender:
             await self._added.wait()
             self._added.clear()
             waiting, self._waiting = self._waiting, {}
-            oldest_ms = monotonic_ms() - MAX_JOINT_AGE_MS
+            oldest_ms = monotonic_ms() - MAX_AGE_MS
             if fresh := {name: position for name, (position, ms) in waiting.items() if ms >= oldest_ms}:
                 await stub.GiveLocalInput(GiveLocalInputRequest(joints=JointPositions(positions=fresh)))
+
+
+class ReadingSender:
+    """Only each sensor's newest reading waits, with the time at which it was taken."""
+
+    def __init__(self) -> None:
+        self._waiting: dict[str, tuple[GiveLocalInputRequest, float]] = {}
+        self._added = asyncio.Event()
+
+    def add(self, sensor: str, request: GiveLocalInputRequest, capture_ms: float) -> None:
+        self._waiting[sensor] = (request, capture_ms)
+        self._added.set()
+
+    async def run(self, stub: "BridgeServiceAsyncStub") -> None:
+        while True:
+            while not self._waiting:
+                await wait_for_event(self._added, None)
+            request, capture_ms = self._waiting.pop(next(iter(self._waiting)))
+            age_ms = monotonic_ms() - capture_ms
+            if request.HasField("obstacles"):
+                request.obstacles.age_ms = age_ms
+            elif age_ms > MAX_AGE_MS:
+                continue
+            await stub.GiveLocalInput(request)

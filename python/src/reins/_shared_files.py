@@ -3,22 +3,27 @@
 import contextlib
 import os
 import secrets
+import time
 import weakref
 from collections import deque
 from pathlib import Path
 
 SHARED_MEMORY = Path("/dev/shm")
+PREFIX = "reins-python-"
+# A file has its name only until the bridge has answered for it, so one this old is from a program that was killed.
+ORPHAN_SECONDS = 10
 
 
 class SharedFile:
     def __init__(self, pool: "SharedFiles") -> None:
         # A cycle would keep the files of an ended call until the next garbage collection.
         self.pool = weakref.ref(pool)
-        self.name = f"reins-{secrets.token_hex(16)}"
+        self.name = f"{PREFIX}{secrets.token_hex(16)}"
         path = SHARED_MEMORY / self.name
         self._descriptor = os.open(path, os.O_RDWR | os.O_CREAT | os.O_EXCL, 0o600)
         weakref.finalize(self, os.close, self._descriptor)
         self._unlink = weakref.finalize(self, path.unlink, missing_ok=True)
+        self._opened = False
 
     def write(self, data: memoryview) -> None:
         os.ftruncate(self._descriptor, data.nbytes)
@@ -30,9 +35,9 @@ class SharedFile:
 
     def release(self, opened_by_bridge: bool) -> None:
         """The bridge keeps it open for the rest of its call, so without its name a crash leaves nothing behind."""
-        if opened_by_bridge:
-            self._unlink()
-        if pool := self.pool():
+        self._opened |= opened_by_bridge
+        self._unlink()
+        if self._opened and (pool := self.pool()):
             pool.spares.append(self)
 
 
@@ -41,6 +46,11 @@ class SharedFiles:
 
     def __init__(self) -> None:
         self.spares: deque[SharedFile] = deque()
+        for path in SHARED_MEMORY.glob(f"{PREFIX}*"):
+            # It may be another user's, or have gone since.
+            with contextlib.suppress(OSError):
+                if time.time() - path.lstat().st_mtime > ORPHAN_SECONDS:
+                    path.unlink()
 
     def write(self, data: memoryview) -> SharedFile | None:
         """None on a system with no shared memory to spare."""

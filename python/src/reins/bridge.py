@@ -9,17 +9,19 @@ from typing import Any, SupportsFloat
 
 import grpc
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from typing_extensions import Self
 
 from ._calls import keep_calling, monotonic_ms
+from ._help import MAX_OPEN_REQUESTS, HelpRequest
 from ._json import from_json, to_json
 from ._loop import link_loop, run_blocking
-from ._sender import Item, JointSender, Outbox, Sender, log
-from .errors import LinkLost, ReinsError
+from ._sender import Item, JointSender, Outbox, ReadingSender, Sender, log
+from .errors import LinkLost, Refused, ReinsError
 from .motors import Motors
 from .v1 import bridge_pb2 as messages
 from .v1.bridge_pb2_grpc import BridgeServiceStub
+from .v1.drive_pb2 import Twist
 
 # By an array's type and the size of its third dimension.
 FORMATS = {
@@ -32,6 +34,8 @@ FORMATS = {
 PLANAR_FORMATS = {"i420", "nv12", "nv21"}
 # What the bridge takes, less room for the request's other fields.
 MAX_BYTES = (40 << 20) - 1024
+# A reading that is dated further ahead, or back, was timed by another clock.
+CAPTURE_RANGE_MS = (-60_000, 100)
 # How long `close` lets the last messages go out.
 FLUSH_SECONDS = 1
 
@@ -80,12 +84,18 @@ class Bridge:
         self._closed = False
         self._sender = Sender()
         self._joints = JointSender()
+        # Apart, so that a large cloud does not hold up the odometry.
+        self._obstacles = ReadingSender()
+        self._odometry = ReadingSender()
+        self._help_requests: dict[str, HelpRequest] = {}
         self._cancel_handlers: list[Callable[[], Awaitable[object]]] = []
         self._motors: Motors | None = None
         self._tasks: set[asyncio.Task[None]] = set()
         self._start(keep_calling(self._follow_state, self._on_bridge_gone))
         self._start(keep_calling(self._send_many, self._fail))
         self._start(keep_calling(lambda: self._joints.run(self._stub), self._fail))
+        self._start(keep_calling(lambda: self._obstacles.run(self._stub), self._fail))
+        self._start(keep_calling(lambda: self._odometry.run(self._stub), self._fail))
 
     @property
     def latched(self) -> bool:
@@ -141,9 +151,59 @@ class Bridge:
 
     def send_joints(self, positions: Mapping[str, SupportsFloat]) -> None:
         """Tells the robot where its joints are, by name. A position stream needs that at least twice a second."""
-        if self._closed:
-            raise LinkLost("closed", "The bridge is closed.")
+        self._check()
         link_loop().call_soon_threadsafe(self._joints.add, {name: float(value) for name, value in positions.items()})
+
+    def send_odometry(self, *, vx: SupportsFloat = 0, vy: SupportsFloat = 0, wz: SupportsFloat = 0) -> None:
+        """Tells the robot its base's measured velocity. Give it at least twice a second, also at rest."""
+        self._check()
+        request = messages.GiveLocalInputRequest(odometry=Twist(vx=float(vx), vy=float(vy), wz=float(wz)))
+        link_loop().call_soon_threadsafe(self._odometry.add, "", request, monotonic_ms())
+
+    def send_scan(
+        self,
+        ranges: ArrayLike,
+        *,
+        angle_min: float,
+        angle_increment: float,
+        range_max: float,
+        range_min: float = 0,
+        name: str = "",
+        mount: Sequence[float] = (),
+        capture_ms: float | None = None,
+    ) -> None:
+        """Gives the obstacle guard a scan, in metres and radians.
+
+        `name` tells sensors apart, and `mount` is the sensor on the base as (x, y, z, qx, qy, qz, qw).
+        """
+        scan = messages.Obstacles.Scan(
+            angle_min=angle_min,
+            angle_increment=angle_increment,
+            range_min=range_min,
+            range_max=range_max,
+            ranges=np.asarray(ranges, np.float32).ravel().tolist(),
+        )
+        self._send_obstacles(messages.Obstacles(scan=scan, name=name, mount=mount), capture_ms)
+
+    def send_cloud(
+        self, points: ArrayLike, *, name: str = "", mount: Sequence[float] = (), capture_ms: float | None = None
+    ) -> None:
+        """Gives the obstacle guard a cloud: an array whose last dimension is x, y and z. The rest is as for a scan."""
+        array = np.asarray(points, "<f4")
+        if array.shape[-1:] != (3,) or array.nbytes > MAX_BYTES:
+            raise ValueError(f"a cloud has the shape (n, 3) and at most 40 MiB, and not the shape {array.shape}")
+        self._send_obstacles(messages.Obstacles(points=array.tobytes(), name=name, mount=mount), capture_ms)
+
+    def ask_for_help(self, reason: str) -> HelpRequest:
+        """Asks for a person, with no wait. While a request with this reason is open, it returns that one."""
+        self._check()
+        self._help_requests = {why: each for why, each in self._help_requests.items() if not each._ended.is_set()}
+        if reason not in self._help_requests:
+            if len(self._help_requests) >= MAX_OPEN_REQUESTS:
+                raise Refused("resource_exhausted", f"the robot has {MAX_OPEN_REQUESTS} help requests open already")
+            self._help_requests[reason] = HelpRequest(reason)
+            self._start(self._help_requests[reason]._run(self._stub))
+        return self._help_requests[reason]
 
     def motors(self) -> Motors:
         """Starts to receive the twists and streams. Until then, the robot tells drivers that its base is away."""
@@ -182,14 +242,29 @@ class Bridge:
     def __exit__(self, *_exception: object) -> None:
         self.close()
 
-    def _outbox(self, name: str, is_camera: bool) -> Outbox:
+    def _check(self) -> None:
+        """Raises, once, what the bridge has refused of the calls that belong to no camera or channel."""
         if self._closed:
             raise LinkLost("closed", "The bridge is closed.")
+        failure, self._failure = self._failure, None
+        if failure is not None:
+            raise failure
+
+    def _send_obstacles(self, reading: messages.Obstacles, capture_ms: float | None) -> None:
+        self._check()
+        now_ms = monotonic_ms()
+        capture_ms = now_ms if capture_ms is None else capture_ms
+        if not CAPTURE_RANGE_MS[0] <= capture_ms - now_ms <= CAPTURE_RANGE_MS[1]:
+            raise ValueError(f"capture_ms is a recent `time.monotonic() * 1000`, and not {capture_ms}")
+        request = messages.GiveLocalInputRequest(obstacles=reading)
+        link_loop().call_soon_threadsafe(self._obstacles.add, reading.name, request, capture_ms)
+
+    def _outbox(self, name: str, is_camera: bool) -> Outbox:
+        self._check()
         outboxes = self._sender.outboxes
         outbox = outboxes.get(name) or outboxes.setdefault(name, Outbox(is_camera))
-        refusal = self._failure or outbox.refusal
+        refusal, outbox.refusal = outbox.refusal, None
         if refusal is not None:
-            self._failure = outbox.refusal = None
             raise refusal
         return outbox
 
