@@ -94,7 +94,13 @@ test("a robot whose key is edited, and still names it, comes back", async () => 
   page.link.subscribe(({ state }) => states.push(state));
   rig.robot.closed.catch((error) => states.push(error.message));
   const path = authFilePath(rig.hub.state);
-  writeFileSync(path, readFileSync(path, "utf8").replace("role: robot", "$&\n    robots: [rover, crane]"));
+  writeFileSync(
+    path,
+    readFileSync(path, "utf8").replace(
+      /^ +- rover$/m,
+      (line) => `${line}\n${line.replace("rover", "crane")}`,
+    ),
+  );
   await eventually(() => expect(states.at(-1)).toBe("online"));
 });
 
