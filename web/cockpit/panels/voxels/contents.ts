@@ -59,6 +59,8 @@ export class Contents {
   readonly #meshes = new Map<string, Surface[]>();
   readonly #now: { pose?: Pose; tree?: FrameTree; scan?: Scan; model?: Model; axes?: boolean } = {};
   #drawnScan: Scan | undefined;
+  /** Kept for the next model, since joints that do not change are not sent again. */
+  #joints: Joints | undefined;
 
   constructor() {
     const [sky, sun] = [new HemisphereLight("#ffffff", "#445066", 1.6), new DirectionalLight("#ffffff", 1.6)];
@@ -82,6 +84,7 @@ export class Contents {
     this.#now.model = model;
     this.#meshes.clear();
     if (model) this.object.add(model.object);
+    if (this.#joints) model?.setJoints(this.#joints);
   }
 
   addMesh(address: string, surfaces: Surface[]): void {
@@ -92,6 +95,7 @@ export class Contents {
   }
 
   showJoints(joints: Joints): void {
+    this.#joints = joints;
     this.#now.model?.setJoints(joints);
   }
 

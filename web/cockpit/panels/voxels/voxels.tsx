@@ -21,7 +21,7 @@ export default function VoxelMap({ panel }: { panel: Map3dPanel }) {
   const [unjoined, setUnjoined] = useState<string>();
   const [hidden, setHidden] = useState<string[]>([]);
   const [listing, setListing] = useState(false);
-  const drawnJoints = useRef<{ text: string; model: unknown }>(undefined);
+  const drawnJoints = useRef<{ text: string; scene: unknown }>(undefined);
   const [needsJoints, setNeedsJoints] = useState(false);
 
   useEffect(() => {
@@ -59,8 +59,8 @@ export default function VoxelMap({ panel }: { panel: Map3dPanel }) {
   useFrames<Joints>(needsJoints ? panel.joints : undefined, ({ value }) => {
     // An arm at rest repeats its joint states, and drawing each would keep a weak machine from its picture.
     const text = JSON.stringify(value);
-    if (drawnJoints.current?.text === text && drawnJoints.current.model === model) return;
-    drawnJoints.current = { text, model };
+    if (drawnJoints.current?.text === text && drawnJoints.current.scene === scene) return;
+    drawnJoints.current = { text, scene };
     scene?.send("showJoints", value);
   });
   const model = useModel(scene, on(panel.model));
