@@ -37,6 +37,11 @@ test("it ends short of what blocks it", () => {
   expect(lane.swept.at(-1)[0].x).toBeCloseTo(1.96);
 });
 
+test("it ends beside a wall that the robot meets at a slant, and would pass within its margin", () => {
+  const lane = laneOf(told({ limit: { obstacle: { x: 0.4, y: 0.24 } } }), twist(1), BOX);
+  expect(lane.swept.at(-1)[0].x).toBeCloseTo(0.42);
+});
+
 test("there is none with no command, or from a robot that reports no motion", () => {
   expect(laneOf(told(), twist(0), BOX)).toBeUndefined();
   expect(laneOf(told({ motion: undefined }), twist(1), BOX)).toBeUndefined();

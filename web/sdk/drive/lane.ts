@@ -76,15 +76,23 @@ export function laneOf(
 
   const length = Math.max(LENGTH_M, 1.5 * stoppingM, 4 * reachOf(footprint));
   const seconds = Math.min(length / speedOf(commanded), Math.PI / 2 / Math.abs(commanded.wz));
-  const swept: Point[][] = [];
-  for (let index = 0; index <= STEPS; index++) {
-    const step = poseAfter(commanded, (seconds * index) / STEPS);
-    const blocker = obstacle && relativeTo(compose(start, step), { ...obstacle, yaw: 0 });
-    if (blocker && distanceTo(footprint, blocker.x, blocker.y) < 0) break;
-    swept.push(placed(step));
-  }
+  const steps = Array.from({ length: STEPS + 1 }, (_, index) =>
+    poseAfter(commanded, (seconds * index) / STEPS),
+  );
+  const blocker = obstacle && relativeTo(start, { ...obstacle, yaw: 0 });
+  const swept = (blocker ? stepsUpTo(blocker, steps, footprint) : steps).map(placed);
   const stop = placed(poseAfter(velocity, stoppingM && stoppingM / speedOf(velocity)));
   return { robot: placed(ORIGIN), swept, stop, obstacle };
+}
+
+/** The guard also stops for a point that the robot would only pass within its margin, so the lane ends where that is nearest. */
+function stepsUpTo(blocker: Pose, steps: Pose[], footprint: Footprint): Pose[] {
+  const distances = steps.map((step) => {
+    const { x, y } = relativeTo(step, blocker);
+    return distanceTo(footprint, x, y);
+  });
+  const touching = distances.findIndex((distance) => distance < 0);
+  return steps.slice(0, touching >= 0 ? touching : distances.indexOf(Math.min(...distances)) + 1);
 }
 
 function speedOf({ vx, vy }: Twist): number {
