@@ -54,6 +54,15 @@ describe("the keyboard", () => {
     expect(twist()).toEqual([1.6, 0, 0]);
   });
 
+  test("reversing keeps to the reverse limit, on the same arc, unless Shift boosts it", () => {
+    robot.manifest.set({ drive: { ...robot.manifest.get().drive, maxReverse: 0.4 } });
+    down("KeyS");
+    down("KeyA");
+    expect(twist()).toEqual([-0.4, 0, 0.5]);
+    down("ShiftLeft", { shiftKey: true });
+    expect(twist()).toEqual([-1.6, 0, 2]);
+  });
+
   test("after Space, neither auto-repeat nor another key brings a held key back", () => {
     down("KeyW");
     down("Space");

@@ -50,7 +50,11 @@ export function openStick(robot: Drivable, { speed }: DeviceOptions, onInterrupt
       (robot.session?.maxSpeed ?? Number.POSITIVE_INFINITY) / Math.max(1, Math.hypot(forward, left));
     const linear = Math.min((offer?.maxLinear ?? 0) * gain, limit) * share;
     const angular = (offer?.maxAngular ?? 0) * gain * share;
-    input.set({ vx: forward * linear, vy: left * linear, wz: turn * angular });
+    // The robot cannot tell whether boost is held, so it allows the boosted reverse limit. The plain one is kept here.
+    const plainReverse =
+      offer && gain < offer.boost && offer.maxReverse > 0 ? offer.maxReverse : Number.POSITIVE_INFINITY;
+    const scale = forward < 0 ? Math.min(1, plainReverse / (-forward * linear)) : 1;
+    input.set({ vx: forward * linear * scale, vy: left * linear * scale, wz: turn * angular * scale });
   };
   // A held key or a resting finger makes no event that would pick up a new top speed.
   if (speed) every(SPEED_POLL_MS, life.signal, () => held && held.share !== speed() && set(held.stick));
