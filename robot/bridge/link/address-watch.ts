@@ -1,10 +1,12 @@
 import { networkInterfaces } from "node:os";
-import { after, pause } from "../../../util/async/lifetime.ts";
+import { after, pause, within } from "../../../util/async/lifetime.ts";
+import { retry } from "../../../util/async/retry.ts";
 import { whileDefined } from "../../../util/async/while-defined.ts";
 import type { Hub } from "./hub.ts";
 
 /** A question may go by a connection that has died, so it is soon asked again. */
 const ASK_MS = { timeout: 1000, between: 100 };
+const LEARN_MS = { timeout: 10_000, between: 1000 };
 
 /** By then a track that has died has fallen silent, and asked. */
 const NOTICE_MS = 3000;
@@ -29,7 +31,10 @@ export class AddressWatch {
     whileDefined(hub.registration, signal, ({ rtc }, registered) => {
       const learn = (): void => {
         this.#known = undefined;
-        this.check();
+        // An address that was never learnt cannot be seen to change, so a slow link gets longer and more tries.
+        const learning = within(registered);
+        const ask = (): Promise<void> => this.#compare(LEARN_MS.timeout).then(() => learning.abort());
+        void retry({ signal: learning.signal, delayMs: LEARN_MS.between }, ask);
       };
       // Signalling may be the first to come back from a new address, while the tracks have yet to find out.
       if (rtc && this.#known) after(NOTICE_MS, registered, learn);
@@ -41,14 +46,14 @@ export class AddressWatch {
   readonly check = (): void => {
     if (this.#asking) return;
     this.#asking = true;
-    void this.#compare()
+    void this.#compare(ASK_MS.timeout)
       .catch(() => {})
       .then(() => pause(ASK_MS.between, this.#hub.signal))
       .then(() => (this.#asking = false));
   };
 
-  async #compare(): Promise<void> {
-    const signal = AbortSignal.any([this.#hub.signal, AbortSignal.timeout(ASK_MS.timeout)]);
+  async #compare(timeoutMs: number): Promise<void> {
+    const signal = AbortSignal.any([this.#hub.signal, AbortSignal.timeout(timeoutMs)]);
     const response = await fetch(`${this.#hub.url}/rtc/address`, { signal });
     const [seenByHub, local, known] = [await response.text(), localAddresses(), this.#known];
     if (!response.ok) return;
