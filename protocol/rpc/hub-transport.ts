@@ -22,10 +22,13 @@ export interface HubAddress {
   robot?: string;
   /** The platform's fetch and WebSocket by default. */
   dialer?: Dialer;
+  /** For unary calls. */
+  interceptors?: Interceptor[];
 }
 
 /** A hub's public port: unary calls by fetch, and each streaming call on a WebSocket of its own. */
-export function hubTransport({ url, token, robot, dialer = PLATFORM }: HubAddress): Transport {
+export function hubTransport(address: HubAddress): Transport {
+  const { url, token, robot, dialer = PLATFORM, interceptors = [] } = address;
   const baseUrl = url.replace(/\/$/, "");
   const identity = {
     ...(token && { authorization: `Bearer ${token}` }),
@@ -35,6 +38,10 @@ export function hubTransport({ url, token, robot, dialer = PLATFORM }: HubAddres
     for (const [name, value] of Object.entries(identity)) request.header.set(name, value);
     return next(request);
   };
-  const { unary } = dialer.unary({ baseUrl, useBinaryFormat: true, interceptors: [identify] });
+  const { unary } = dialer.unary({
+    baseUrl,
+    useBinaryFormat: true,
+    interceptors: [identify, ...interceptors],
+  });
   return { unary, stream: socketStreams(baseUrl, identity, dialer.socket) };
 }

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { beforeAll, expect, test } from "@jest/globals";
 import { RouterService } from "../../protocol/gen/reins/v1/router_pb.ts";
-import { openWithKey, press, says } from "../cockpit/pages.ts";
+import { openWithKey, press, recordMotors, says } from "../cockpit/pages.ts";
 import { startBrowser } from "../support/browser.ts";
 import { eventually } from "../support/eventually.ts";
 import { startRig } from "../support/rig.ts";
@@ -51,4 +51,18 @@ test("a driver learns how to record, keeps a moment, downloads it, and plays it 
   await page.getByLabel("Speed").selectOption("4");
   await shows(["blue", "red"]);
   await page.getByRole("button", { name: "Play" }).waitFor();
+});
+
+test("calls that wait for a robot's consent leave the browser a connection for Stop all", async () => {
+  const motors = recordMotors();
+  const rig = await startRig({ drive: motors.drive, consent: () => new Promise(() => {}) });
+  const page = await openWithKey(browser, `${rig.url}/#robot=`, rig.keys.admin);
+  for (let visits = 0; visits < 7; visits++) {
+    await page.getByRole("link", { name: "Incidents of rover" }).click();
+    await page.getByText("Asking the robot.").waitFor();
+    await page.getByRole("link", { name: "All robots" }).click();
+  }
+  await press(page, "Stop");
+  await page.getByText(/^Stopped at|^Stop not confirmed/).waitFor();
+  expect(await page.locator(".outcome").textContent()).toMatch(/^Stopped at/);
 });

@@ -12,9 +12,13 @@ import { type Admin, openAdmin } from "./admin.ts";
 import { type Fleet, openFleet } from "./fleet.ts";
 import { type Help, openHelp } from "./help.ts";
 import { type Incidents, incidentsOf } from "./incidents/incidents.ts";
+import { limitUnary } from "./limit-unary.ts";
 import { type OpenOptions, openRobot, type Robot } from "./robot.ts";
 
 const END_SESSION_TIMEOUT_MS = 5000;
+const OPTIONS = { timeoutMs: 10_000 };
+/** Over HTTP/1.1 a browser has six connections to the hub. The map's tiles take two, and a stop must find one free. */
+const MAX_OPEN_CALLS = 3;
 
 export interface SignInOptions {
   /** The hub's address. By default, the folder that this page came from. */
@@ -76,22 +80,24 @@ export function hubUrl(given = "."): string {
 export async function signIn(options: SignInOptions): Promise<Hub> {
   const url = hubUrl(options.url);
   const token = options.token ?? (await authenticate(url, options));
-  const transport = hubTransport({ url, token });
+  const interceptors = [limitUnary(MAX_OPEN_CALLS)];
+  const transport = hubTransport({ url, token, interceptors });
+  const forStops = hubTransport({ url, token });
   const auth = createClient(AuthService, transport);
   const session = sessionIn(token);
   return {
     url,
     token,
     session,
-    robots: async () => (await createClient(SignallingService, transport).listRobots({})).robots,
+    robots: async () => (await createClient(SignallingService, transport).listRobots({}, OPTIONS)).robots,
     open: (robot, openOptions) => openRobot({ url, token, session, robot }, openOptions),
-    stopAll: async (request = {}) => (await createClient(TeleopService, transport).stopAll(request)).results,
-    fleet: openFleet(transport),
-    incidents: (robot) => incidentsOf(robot, hubTransport({ url, token, robot })),
+    stopAll: async (request = {}) => (await createClient(TeleopService, forStops).stopAll(request)).results,
+    fleet: openFleet(forStops),
+    incidents: (robot) => incidentsOf(robot, hubTransport({ url, token, robot, interceptors })),
     admin: openAdmin(transport),
-    mapTiles: () => createClient(RouterService, transport).getMapTiles({}),
+    mapTiles: () => createClient(RouterService, transport).getMapTiles({}, OPTIONS),
     help: openHelp(transport, session.id),
-    sessions: async () => (await auth.listSessions({})).sessions,
+    sessions: async () => (await auth.listSessions({}, OPTIONS)).sessions,
     endSession: (sessionId) => auth.endSession({ sessionId }, { timeoutMs: END_SESSION_TIMEOUT_MS }),
   };
 }

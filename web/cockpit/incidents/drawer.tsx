@@ -30,8 +30,10 @@ function LiveList({ hub, robot }: { hub: Hub; robot: string }) {
 
 function MarkForm({ hub, robot, offer }: { hub: Hub; robot: string; offer: IncidentsOffer }) {
   const [outcome, setOutcome] = useState<{ text: string; failed: boolean }>();
+  const [busy, setBusy] = useState(false);
   const mark = async (form: HTMLFormElement): Promise<void> => {
-    setOutcome(undefined);
+    setBusy(true);
+    setOutcome({ text: "Asking the robot.", failed: false });
     try {
       const { problem } = await hub.incidents(robot).mark(String(new FormData(form).get("note")));
       form.reset();
@@ -42,6 +44,7 @@ function MarkForm({ hub, robot, offer }: { hub: Hub; robot: string; offer: Incid
     } catch (error) {
       setOutcome({ text: explain(error), failed: true });
     }
+    setBusy(false);
   };
   return (
     <form
@@ -51,7 +54,7 @@ function MarkForm({ hub, robot, offer }: { hub: Hub; robot: string; offer: Incid
       }}
     >
       <input name="note" aria-label="What happened" placeholder="What happened" maxLength={300} />
-      <button type="submit" className="primary">
+      <button type="submit" className="primary" disabled={busy}>
         Keep this
       </button>
       <p className={outcome?.failed ? "problem" : "aside"} role="status">

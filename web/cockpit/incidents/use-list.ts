@@ -16,17 +16,17 @@ export function useIncidentList(hub: Hub, robot: string): Listing {
   const refresh = useCallback(() => setRound((count) => count + 1), []);
   // biome-ignore lint/correctness/useExhaustiveDependencies: each round asks again
   useEffect(() => {
-    let ended = false;
+    const life = new AbortController();
     let timer: ReturnType<typeof setTimeout> | undefined;
     const ask = async (): Promise<void> => {
       const next = await hub
         .incidents(robot)
-        .list()
+        .list({ signal: life.signal })
         .then(
           (list) => ({ list, error: undefined }),
           (error: unknown) => ({ error: ConnectError.from(error) }),
         );
-      if (ended) return;
+      if (life.signal.aborted) return;
       setResult((last) => ({ ...last, ...next }));
       const code = next.error?.code;
       if (code !== Code.PermissionDenied && code !== Code.Unauthenticated)
@@ -34,7 +34,7 @@ export function useIncidentList(hub: Hub, robot: string): Listing {
     };
     void ask();
     return () => {
-      ended = true;
+      life.abort();
       clearTimeout(timer);
     };
   }, [hub, robot, round, refresh]);

@@ -11,6 +11,8 @@ import { deriveMediaKey } from "../../../protocol/sfu/media-key.ts";
 import { pause } from "../../../util/async/lifetime.ts";
 
 const RETRY_MS = 1000;
+/** A robot may take 20 s for consent. */
+const CALL_TIMEOUT_MS = 30_000;
 /** A browser moves a Blob to disk when memory is short, which it cannot do with the parts themselves. */
 const BLOB_BYTES = 2 ** 22;
 /** What a link that drops, or a robot or hub that restarts, looks like. */
@@ -42,7 +44,7 @@ export interface DownloadOptions {
 /** What one robot has kept of its black box. Every call counts as a visit, so the robot may ask for consent. */
 export interface Incidents {
   /** Its `offer` is absent when the robot has no black box. */
-  list(): Promise<ListIncidentsResponse>;
+  list(options?: { signal?: AbortSignal }): Promise<ListIncidentsResponse>;
   /** Keeps the minutes around now. */
   mark(note?: string): Promise<MarkIncidentResponse>;
   /** One MCAP file. After a dropped link it resumes where it was, until the signal aborts. */
@@ -52,8 +54,8 @@ export interface Incidents {
 export function incidentsOf(robot: string, transport: Transport): Incidents {
   const router = createClient(RouterService, transport);
   return {
-    list: () => router.listIncidents({}),
-    mark: (note) => router.markIncident({ note }),
+    list: ({ signal } = {}) => router.listIncidents({}, { signal, timeoutMs: CALL_TIMEOUT_MS }),
+    mark: (note) => router.markIncident({ note }, { timeoutMs: CALL_TIMEOUT_MS }),
     async download(id, { passphrase, onProgress, signal = new AbortController().signal } = {}) {
       const blobs: Blob[] = [];
       let parts: Uint8Array<ArrayBuffer>[] = [];
