@@ -74,6 +74,26 @@ test("an operator claims a request, gives it back or resolves it, and the robot'
   await eventually(() => expect(audit()).toMatch(/help_resolved.*"name":"other"/));
 });
 
+test("a claim returns to the queue when its operator signs out, is put off the robot or loses the key", async () => {
+  const { hub, robot, keys } = await startRig();
+  const [leaver, banned, removed, admin] = await Promise.all(
+    ["admin", "driver", "other", "admin"].map((name) => signIn({ url: hub.url, key: keys[name] })),
+  );
+  const asks = [];
+  for (const [index, operator] of [leaver, banned, removed, admin].entries()) {
+    asks.push(robot.help.ask(`stuck ${index}`));
+    await reaches(asks[index], "waiting");
+    await operator.help.claim((await admin.help.list()).find(({ state }) => state === "waiting"));
+    await reaches(asks[index], "claimed");
+  }
+  await leaver.endSession();
+  await admin.admin.ban("rover", banned.session.id);
+  await admin.admin.removeKey("other");
+  await eventually(() =>
+    expect(asks.map((ask) => ask.status.get().state)).toEqual(["waiting", "waiting", "waiting", "claimed"]),
+  );
+});
+
 test.each([
   ["the state folder", async () => undefined],
   ["Valkey", startValkey],
@@ -122,7 +142,7 @@ test("among replicas a rule asks once, one of many operators wins, and the webho
     Array.from({ length: 12 }, (_, at) => helpOf([near, far][at % 2], near.keys.driver)),
   );
   await eventually(
-    () => expect(opened).toMatchObject([{ cause: "low_battery", reason: "The battery is at 3%" }]),
+    () => expect(opened).toMatchObject([{ cause: "low_battery", reason: "The battery fell to 3%" }]),
     15_000,
   );
   const request = { robot: "rover", id: opened[0].id };

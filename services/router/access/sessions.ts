@@ -5,8 +5,8 @@ import type { Session } from "../../../protocol/gen/reins/v1/session_pb.ts";
 import { after, every, onAbort } from "../../../util/async/lifetime.ts";
 import { follow, until, type Value } from "../../../util/async/value.ts";
 import { KEY_PREFIX } from "../../shared/access/auth-file.ts";
+import { followEndedSessions, mayStillStop } from "../../shared/access/ended-sessions.ts";
 import type { ServiceContext } from "../../shared/service.ts";
-import { followEndedSessions, mayStillStop } from "./ended-sessions.ts";
 
 const AUTH_TIMEOUT_MS = 3000;
 const MAX_TIMER_MS = 2 ** 31 - 1;

@@ -1,14 +1,16 @@
 /** What an operator may do to a request. It does no I/O. */
+import { fromJsonString, toJsonString } from "@bufbuild/protobuf";
 import { Code, ConnectError } from "@connectrpc/connect";
 import { Role } from "../../../protocol/gen/reins/v1/permit_pb.ts";
-import type { Session } from "../../../protocol/gen/reins/v1/session_pb.ts";
+import { type Session, SessionSchema } from "../../../protocol/gen/reins/v1/session_pb.ts";
 import { typedError } from "../../../protocol/rpc/error-reason.ts";
 import { isOpen, type Operator, type RecordDraft, type StoredRequest } from "./record.ts";
 
 /** Each of these may be repeated by the same session, as after an answer that was lost. */
 export function claim(draft: RecordDraft, id: string, session: Session): StoredRequest {
   const request = requireOpen(find(draft, id));
-  if (request.state === "waiting") return draft.claim(request, operatorOf(session));
+  if (request.state === "waiting")
+    return draft.claim(request, { ...operatorOf(session), session: toJsonString(SessionSchema, session) });
   if (isOwn(request, session)) return request;
   throw claimedByAnother(request);
 }
@@ -22,6 +24,11 @@ export function resolve(draft: RecordDraft, id: string, session: Session, note: 
   const request = find(draft, id);
   if (request.state === "resolved" && isOwn(request, session)) return request;
   return draft.resolve(requireControl(requireOpen(request), session), operatorOf(session), note);
+}
+
+/** The session that made a claim. */
+export function claimantOf({ session }: Operator): Session | undefined {
+  return session ? fromJsonString(SessionSchema, session, { ignoreUnknownFields: true }) : undefined;
 }
 
 function find({ record }: RecordDraft, id: string): StoredRequest {

@@ -1,10 +1,13 @@
 import { MAX_OPEN_ASKS } from "../../../protocol/help.ts";
 import { every, onAbort } from "../../../util/async/lifetime.ts";
+import type { ReadonlyValue } from "../../../util/async/value.ts";
 import { monotonicMs } from "../../../util/clock.ts";
+import { followEndedSessions } from "../../shared/access/ended-sessions.ts";
 import type { ServiceContext } from "../../shared/service.ts";
 import type { Presence } from "../presence.ts";
+import { claimantOf } from "./claims.ts";
 import { HelpStore } from "./help-store.ts";
-import { type Ask, isOpen, RecordDraft, type StoredRequest, toMessage } from "./record.ts";
+import { type Ask, isOpen, type Operator, RecordDraft, type StoredRequest, toMessage } from "./record.ts";
 import { RobotRules, type Sighting } from "./rules.ts";
 import { queueDeliveries, WebhookSender } from "./webhook.ts";
 
@@ -22,6 +25,7 @@ export class HelpQueue {
   readonly store: HelpStore;
   readonly #context: ServiceContext;
   readonly #webhook: WebhookSender | undefined;
+  readonly #ended: ReadonlyValue<ReadonlyMap<string, unknown> | undefined>;
   readonly #linked = new Map<string, LinkedRobot>();
   #rules = new Map<string, RobotRules>();
   readonly #writing = new Set<string>();
@@ -31,6 +35,7 @@ export class HelpQueue {
     const { log, signal, audit, help } = context;
     const now = Date.now;
     this.#context = context;
+    this.#ended = followEndedSessions(context);
     this.store = new HelpStore({
       store: context.store,
       now,
@@ -67,13 +72,24 @@ export class HelpQueue {
     this.#tickedMs += elapsedMs;
     const online = new Set(directory.robots("signalling"));
     const robots = new Set([...this.#linked.keys(), ...knownRobots.keys(), ...this.store.robots()]);
-    this.#rules = new Map([...robots].map((id) => [id, this.#rules.get(id) ?? new RobotRules(help.rules)]));
+    const rulesOf = (id: string): RobotRules =>
+      this.#rules.get(id) ?? new RobotRules(help.rules, (operator) => this.#isShutOut(operator, id));
+    this.#rules = new Map([...robots].map((id) => [id, rulesOf(id)]));
     for (const [robot, rules] of this.#rules) {
       rules.observe(this.#sight(robot, online), this.store.get(robot).requests.filter(isOpen), elapsedMs);
       this.#reconcile(robot);
     }
     this.#tellRobots();
     void this.#webhook?.sendDue();
+  }
+
+  #isShutOut(operator: Operator, robot: string): boolean {
+    const { keyring, bans } = this.#context;
+    const session = claimantOf(operator);
+    if (!session || !keyring.complete) return false;
+    return (
+      !keyring.backs(session) || Boolean(this.#ended.get()?.has(session.id) || bans.refusal(session, robot))
+    );
   }
 
   #sight(robot: string, online: Set<string>): Sighting {

@@ -22,7 +22,8 @@ const Request = z.object({
   state: z.enum(["waiting", "claimed", "resolved", "withdrawn"]),
   openedMs: z.number(),
   updatedMs: z.number(),
-  operator: z.object({ name: z.string(), sessionId: z.string() }).optional(),
+  /** `session` is the whole Session in protobuf JSON, for a claim. */
+  operator: z.object({ name: z.string(), sessionId: z.string(), session: z.string().optional() }).optional(),
   note: z.string().optional(),
   askId: z.string().optional(),
 });

@@ -14,7 +14,7 @@ const ADA = { name: "Ada", sessionId: "ada" };
 
 /** One robot's record, looked at once a second by a hub that can be restarted. */
 function watched(enabled = HELP_RULES) {
-  let [record, nowMs, rules] = [emptyRecord(), 0, new RobotRules(enabled)];
+  let [record, nowMs, rules] = [emptyRecord(), 0, new RobotRules(enabled, () => false)];
   const events = [];
   const change = (action) => {
     const draft = new RecordDraft(record, nowMs);
@@ -28,7 +28,7 @@ function watched(enabled = HELP_RULES) {
     open: () => record.requests.filter(isOpen),
     all: () => record.requests,
     restart() {
-      rules = new RobotRules(enabled);
+      rules = new RobotRules(enabled, () => false);
     },
     see(sighting, seconds, stepMs = 1000) {
       for (let step = 0; step < seconds; step++) {
@@ -41,10 +41,10 @@ function watched(enabled = HELP_RULES) {
 }
 
 describe.each([
-  ["low_battery", battery(20), 5, "The battery is at 20%"],
+  ["low_battery", battery(20), 5, "The battery fell to 20%"],
   ["diagnostic", ERROR, 5, "Lidar: no data"],
   ["latched", LATCHED, 5, "Emergency stop by Ada"],
-  ["offline", OFFLINE, 20, "The robot is offline"],
+  ["offline", OFFLINE, 20, "The robot went offline"],
 ])("the rule %s", (cause, trouble, afterS, reason) => {
   test("asks once the condition has lasted, and withdraws 30 s after it ends", () => {
     const robot = watched();

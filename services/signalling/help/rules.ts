@@ -2,7 +2,7 @@
 import { HealthLevel } from "../../../protocol/gen/reins/v1/health_pb.ts";
 import type { Robot } from "../../../protocol/gen/reins/v1/signalling_pb.ts";
 import { HELP_RULES, type HelpRule } from "../../../protocol/help.ts";
-import type { RecordDraft, StoredRequest } from "./record.ts";
+import type { Operator, RecordDraft, StoredRequest } from "./record.ts";
 
 const LOW_PERCENT = 20;
 /** A battery reads higher at rest than under load. */
@@ -23,6 +23,8 @@ const OFFLINE_NEWS_MS = 3_600_000;
 /** How long a claimant may stay away from an online robot, and how long a claim on an offline one lasts. */
 const CLAIM_ONLINE_MS = 600_000;
 const CLAIM_OFFLINE_MS = 3_600_000;
+/** For a claimant who can no longer open the robot. It is longer than a replica takes to hear of a new key. */
+const CLAIM_SHUT_OUT_MS = 3000;
 /** Longer than any replica takes to hear of a new robot. */
 const FORGOTTEN_MS = 10_000;
 /** A longer gap between two looks is a hub that was suspended or had no store, and says nothing of the robot. */
@@ -35,13 +37,16 @@ export type Sighting =
   | { where: "offline"; awayMs: number }
   | { where: "forgotten" };
 
-/** The reason while a condition holds, false while it does not, and undefined while this replica cannot tell. */
+/**
+ * The reason while a condition holds, false while it does not, and undefined while this replica cannot tell.
+ * A request outlasts its condition, so a reason says what happened, not what is so now.
+ */
 type Reading = string | false | undefined;
 
 function read(rule: HelpRule, sighting: Sighting): Reading {
   if (rule === "offline") {
     if (sighting.where === "offline")
-      return sighting.awayMs < OFFLINE_NEWS_MS ? "The robot is offline" : undefined;
+      return sighting.awayMs < OFFLINE_NEWS_MS ? "The robot went offline" : undefined;
     return sighting.where === "forgotten" ? undefined : false;
   }
   if (sighting.where !== "here") return undefined;
@@ -54,7 +59,7 @@ function read(rule: HelpRule, sighting: Sighting): Reading {
   const { percent, charging } = health?.battery ?? {};
   if (percent === undefined) return undefined;
   if (charging || percent > RECOVERED_PERCENT) return false;
-  return percent <= LOW_PERCENT ? `The battery is at ${percent}%` : undefined;
+  return percent <= LOW_PERCENT ? `The battery fell to ${percent}%` : undefined;
 }
 
 interface Condition {
@@ -69,13 +74,16 @@ interface Condition {
 export class RobotRules {
   readonly #enabled: readonly HelpRule[];
   readonly #conditions = new Map<HelpRule, Condition>();
+  readonly #isShutOut: (operator: Operator) => boolean;
   /** By claim, how long its operator has been away. */
   #claimantAwayMs = new Map<string, number>();
   #where: Sighting["where"] = "other_replica";
   #forgottenMs = 0;
 
-  constructor(enabled: readonly HelpRule[]) {
+  /** `isShutOut` says that an operator's session is over, or is kept off this robot. */
+  constructor(enabled: readonly HelpRule[], isShutOut: (operator: Operator) => boolean) {
     this.#enabled = enabled;
+    this.#isShutOut = isShutOut;
   }
 
   observe(sighting: Sighting, open: StoredRequest[], elapsedMs: number): void {
@@ -106,8 +114,11 @@ export class RobotRules {
       return;
     }
     const claimMs = this.#where === "offline" ? CLAIM_OFFLINE_MS : CLAIM_ONLINE_MS;
-    for (const request of draft.open)
-      if ((this.#claimantAwayMs.get(claimKey(request)) ?? 0) >= claimMs) draft.release(request);
+    for (const request of draft.open) {
+      const awayMs = this.#claimantAwayMs.get(claimKey(request)) ?? 0;
+      const shutOut = awayMs >= CLAIM_SHUT_OUT_MS && request.operator && this.#isShutOut(request.operator);
+      if (shutOut || awayMs >= claimMs) draft.release(request);
+    }
 
     for (const [rule, { reading, heldMs, absentMs }] of this.#conditions) {
       const open = draft.open.find(({ cause }) => cause === rule);

@@ -3,7 +3,7 @@ import { AuthService } from "../../../protocol/gen/reins/v1/auth_pb.ts";
 import type { Session } from "../../../protocol/gen/reins/v1/session_pb.ts";
 import { redial } from "../../../protocol/rpc/redial.ts";
 import { Value } from "../../../util/async/value.ts";
-import type { ServiceContext } from "../../shared/service.ts";
+import type { ServiceContext } from "../service.ts";
 
 const REDIAL_MS = 250;
 /** Far longer than a lease or a timed move can outlast its session, with room for clocks that differ. */
@@ -14,7 +14,7 @@ export function mayStillStop({ expireTime }: Session): boolean {
   return !expireTime || Date.now() < timestampMs(expireTime) + STOP_GRACE_MS;
 }
 
-/** The router's copy of the ended sessions, by id: undefined until session-auth has first answered. */
+/** A service's copy of the ended sessions, by id: undefined until session-auth has first answered. */
 export function followEndedSessions({
   peers,
   signal,
@@ -27,7 +27,7 @@ export function followEndedSessions({
       ended.set(new Map(all.map((session) => [session.id, session])));
     }
   }).catch((error: Error) =>
-    log.error(`session-auth refuses this router; do they share secrets.json? ${error.message}`),
+    log.error(`session-auth refuses this service; do they share secrets.json? ${error.message}`),
   );
   return ended;
 }
