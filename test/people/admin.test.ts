@@ -260,3 +260,18 @@ test("keys in Valkey outlive it and the hub, and stop a robot while it is down",
   await eventually(() => refusedWith(works(later, secret), Code.Unauthenticated));
   expect(await auditOf(root, "reins key")).toMatchObject([{ event: "key_remove", key: "stored" }]);
 });
+
+test("a removed key of the auth file stays removed when Valkey loses its data", async () => {
+  const hubs = await startHubs(true);
+  const root = await hubs.adminOf("root");
+  const { secret } = await root.createKey({ name: "stored", role: Role.VIEWER });
+  const staying = (await root.keys()).filter(({ staysInFile }) => staysInFile).map(({ name }) => name);
+  expect(staying.sort()).toEqual(Object.keys(KEYS).sort());
+  await root.removeKey("doomed");
+
+  await hubs.valkey.loseData();
+  await eventually(() => refusedWith(works(hubs.near, secret), Code.Unauthenticated));
+  await refusedWith(works(hubs.near, hubs.keys.doomed), Code.Unauthenticated);
+  const later = await hubs.start();
+  await eventually(() => refusedWith(works(later, hubs.keys.doomed), Code.Unauthenticated));
+});

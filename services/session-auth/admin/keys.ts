@@ -22,7 +22,12 @@ export function keyMethods(
     async listKeys(_request, call) {
       const { admin } = adminOf(call);
       const visible = (await keys.list()).filter(({ robots }) => reachesAll(admin, robots));
-      return { keys: visible.sort((a, b) => a.name.localeCompare(b.name)).map(keyMessage) };
+      const staying = new Set(keyring.stored && keyring.file.get()?.keys.map(({ sha256 }) => sha256));
+      return {
+        keys: visible
+          .sort((a, b) => a.name.localeCompare(b.name))
+          .map((key) => ({ ...keyMessage(key), staysInFile: staying.has(key.sha256) })),
+      };
     },
 
     async createKey(request, call) {

@@ -174,7 +174,7 @@ export class Keyring {
   }
 
   #index(): void {
-    const keys = withStoredKeys(this.#fileKeys, this.stored?.entries.get());
+    const keys = withStoredKeys(this.#fileKeys, this.stored?.known());
     this.#byHash = new Map(keys.map((key) => [key.sha256, key]));
     this.#byId = new Map(keys.map((key) => [keyIdOf(key), key]));
     const live = [...this.#byId].filter(([, key]) => !hasExpired(key));

@@ -15,14 +15,7 @@ export function Keys({ hub }: { hub: Hub }) {
       title: own ? `${key.name} (yours)` : key.name,
       detail: rights(key) + expiry(key),
       actions: (
-        <Confirmed
-          question={
-            own
-              ? "You signed in with this key. Removing it signs you out, for good."
-              : "Whoever uses this key is cut off at once. This cannot be undone."
-          }
-          act={() => hub.admin.removeKey(key.name).then(reload)}
-        >
+        <Confirmed question={removalWarning(key, own)} act={() => hub.admin.removeKey(key.name).then(reload)}>
           Remove
         </Confirmed>
       ),
@@ -34,6 +27,15 @@ export function Keys({ hub }: { hub: Hub }) {
       <Rows title="Keys" rows={rows} error={error} empty="There are no keys for your robots." />
     </>
   );
+}
+
+function removalWarning({ staysInFile }: Key, own: boolean): string {
+  const who = own
+    ? "You signed in with this key. Removing it signs you out."
+    : "Whoever uses this key is cut off at once.";
+  return staysInFile
+    ? `${who} It stays in the hub's auth.yaml, and could work again if Valkey's data were lost, so take it out of that file too.`
+    : `${who} This cannot be undone.`;
 }
 
 function expiry({ expireTime, expired }: Key): string {
