@@ -51,6 +51,8 @@ export class Pipeline {
   readonly unfit = new Value("");
   /** Why it gives no H.264 at all on this machine. Empty when it does. */
   readonly noH264 = new Value("");
+  /** The capture time of the newest picture within the cap on the rate. */
+  readonly taken = new Value(-Infinity);
   readonly #options: PipelineOptions;
   readonly #now: Clock;
   readonly #onOutcome: (error?: unknown) => void;
@@ -170,6 +172,7 @@ export class Pipeline {
     this.#latest = { input, arrivedMs: nowMs };
     if (replaced && "width" in replaced) this.#pool.give(replaced.data);
     this.hz.note(nowMs);
+    this.taken.set(input.captureMs);
     this.noH264.set(input.format === "h264" && !this.#h264.unfit ? "" : this.#codec.unavailable);
     this.#encodeH264(input);
     this.#encodeJpeg(input);

@@ -117,7 +117,10 @@ function recordStream(
       robot,
       name,
       "compact",
-      ({ topic, data, video }) => box.write(topic, data, false, video),
+      ({ topic, data, video }, { skipped }) => {
+        if (skipped > 0) writeSkipped({ channel: name, messages: skipped, camera: true });
+        box.write(topic, data, false, video);
+      },
       signal,
     );
   if (name in robot.cameras) return asCamera();

@@ -34,7 +34,7 @@ const EVENTS = {
   }),
   audience: object({ guests: list(object({ name: text, role: text })) }),
   mark: object({ incident: text, cause: text, by: text, note: text }),
-  skipped: object({ channel: text, messages: number }),
+  skipped: object({ channel: text, messages: number, camera: flag }),
   lost: object({ messages: number }),
   // An episode's: see episodes/format.ts.
   episode: object({

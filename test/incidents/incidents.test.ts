@@ -10,7 +10,7 @@ import { SERVICE_NAMES } from "../../services/shared/service-names.ts";
 import { IncidentState, signIn } from "../../web/sdk/index.ts";
 import { smallDisk } from "../daemon/disks.ts";
 import { runPython } from "../robots/python.ts";
-import { defer, tempFolder } from "../support/cleanup.ts";
+import { defer, tempFolder, testSignal } from "../support/cleanup.ts";
 import { openDrive, PATIENT } from "../support/driver.ts";
 import { eventually } from "../support/eventually.ts";
 import { startRig, startTestHub } from "../support/rig.ts";
@@ -31,6 +31,32 @@ async function recordIncident(robot, incidents) {
   robot.drive.resetEmergencyStop("Ada");
   return { recorder, incident, file: recorder.fileOf(incident) };
 }
+
+test("an incident says how many frames the encoder could not keep up with", async () => {
+  const { robot, url, keys } = await startRig(
+    { ...ROBOT, cameras: { front: { maxHz: 1000 } } },
+    { keys: KEYS },
+  );
+  await startRecording(robot, { channels: ["front"] });
+  const frames = [];
+  robot.tapCamera("front", { quality: "compact", onFrame: (frame) => frames.push(frame) }, testSignal());
+  const send = () =>
+    robot.cameras.front.send({ format: "rgb", width: 64, height: 48, data: randomBytes(9216) });
+  send();
+  await eventually(() => expect(frames.length).toBeGreaterThan(0));
+  // While this thread is busy, the first of five is in work and only the newest waits.
+  for (let count = 0; count < 5; count++) {
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 40);
+    send();
+  }
+  await eventually(() => expect(frames.some(({ skipped }) => skipped > 0)).toBe(true));
+  const { skipped } = frames.find(({ skipped }) => skipped > 0);
+  // Four, if a repeat of the earlier picture was in work.
+  expect([3, 4]).toContain(skipped);
+  robot.drive.emergencyStop("Ada");
+  const { notes } = await newestKept(await incidentsFor(url, keys.reader));
+  expect(notes).toEqual([expect.stringContaining(`left out ${skipped} of their frames`)]);
+});
 
 describe("an emergency stop's incident", () => {
   let [rig, incidents, incident, file] = [];

@@ -1,6 +1,8 @@
 import { Rendition } from "../../../media/video/rendition.ts";
+import { SkipCounter } from "../../../media/video/skip-counter.ts";
 import { type StoredFrame, StoredRendition } from "../../../media/video/stored-rendition.ts";
 import { reasonOf } from "../../../protocol/rpc/reason.ts";
+import { follow } from "../../../util/async/value.ts";
 import { derived, whileTrue } from "../../../util/async/while.ts";
 import type { Log } from "../../../util/log.ts";
 import type { RunningCamera } from "./camera.ts";
@@ -15,8 +17,10 @@ export function tapCamera(
 ): void {
   const { camera, settings } = running;
   const pipeline = running.tap(signal);
+  const skips = new SkipCounter();
+  follow(pipeline.taken, signal, (captureMs) => skips.picture(captureMs));
   const deliver = (format: CameraFrame["format"]) => (frame: StoredFrame) =>
-    void Promise.try(onFrame, { ...frame, format }).catch((error) =>
+    void Promise.try(onFrame, { ...frame, format, skipped: skips.frame(frame.captureMs) }).catch((error) =>
       log.error(`a tap on "${camera.name}" failed: ${reasonOf(error)}`),
     );
   if (!settings.farm) pipeline.add(new StoredRendition(quality, settings, deliver("h264")), signal);

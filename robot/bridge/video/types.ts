@@ -44,12 +44,14 @@ export interface Camera {
 export interface CameraFrame extends StoredFrame {
   /** JPEG where the robot does not encode H.264: with `encode: farm`, or without ffmpeg's libraries. */
   format: "h264" | "jpeg";
+  /** How many pictures were left out since the last frame, as when the processor is overloaded. */
+  skipped: number;
 }
 
 export interface CameraTap {
   /** A camera's own H.264 is passed on as it is, at either quality. */
   quality: StoredQuality;
-  /** Gets every picture at full size, whatever the link does, from a keyframe on. */
+  /** Gets every picture that the encoder keeps up with, at full size, whatever the link does, from a keyframe on. */
   onFrame(frame: CameraFrame): void;
 }
 

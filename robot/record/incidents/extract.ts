@@ -37,6 +37,8 @@ interface Written {
   endMs: number;
   /** Messages that the black box had counted as lost. */
   lost: number;
+  /** Pictures that never reached it. */
+  skippedFrames: number;
 }
 
 export type Extracted =
@@ -126,7 +128,7 @@ async function write(
   maxBytes: number,
 ): Promise<Written | undefined> {
   await using file = await open(path, "w", 0o600);
-  const written: Written = { bytes: 0, startMs: Infinity, endMs: -Infinity, lost: 0 };
+  const written: Written = { bytes: 0, startMs: Infinity, endMs: -Infinity, lost: 0, skippedFrames: 0 };
   const writer = new McapWriter({
     writable: {
       position: () => BigInt(written.bytes),
@@ -162,7 +164,11 @@ async function write(
     if (written.bytes > maxBytes) return undefined;
     const ms = Number(logNs / 1_000_000n);
     [written.startMs, written.endMs] = [Math.min(written.startMs, ms), Math.max(written.endMs, ms)];
-    if (topic.name === "/reins/lost") written.lost += JSON.parse(Buffer.from(data).toString()).messages;
+    // A topic's last earlier value tells of a loss before the incident.
+    if (logNs !== timeNs || !["/reins/lost", "/reins/skipped"].includes(topic.name)) continue;
+    const { messages: count, camera } = JSON.parse(Buffer.from(data).toString());
+    if (topic.name === "/reins/lost") written.lost += count;
+    else if (camera) written.skippedFrames += count;
   }
   await writer.end();
   await file.datasync();

@@ -53,6 +53,8 @@ export async function saveIncident(entry: IncidentEntry, options: SaveOptions): 
     overwritten && "The black box overwrote its start before it could be saved.",
     result.damaged && "A part of the black box was damaged or deleted, and is left out.",
     result.lost > 0 && `A slow or full disk cost it ${result.lost} messages.`,
+    result.skippedFrames > 0 &&
+      `The robot could not keep up with its cameras, and left out ${result.skippedFrames} of their frames.`,
   ];
   entry.notes.push(...notes.filter((note) => note !== false));
   Object.assign(entry, { state: "kept", bytes: result.bytes, startMs: result.startMs, endMs: result.endMs });
