@@ -21,6 +21,9 @@ import { browserUrl, printReady, stopRequested } from "./output.ts";
 /** The fleet's state folder, inside the default one. */
 export const FLEET_FOLDER = "demo-fleet";
 const KEY_NAME = "demo";
+const RECORDED = ["odom", "velocity"];
+/** For each robot, so that a hundred of them fit any disk. */
+const SMALL_BOX = { maxMb: 4, incidentsMb: 2 };
 
 /** Runs until Ctrl-C. The robots' ids are `config.id` and a number. */
 export async function runDemoFleet(flags: RobotFlags, count: number, config: SimulatorConfig): Promise<void> {
@@ -52,10 +55,15 @@ export async function runDemoFleet(flags: RobotFlags, count: number, config: Sim
     const token = await new Tokens(hubSecrets(state).token).signSession(session);
     return [{ url: ownHub.url, authority: ownHub.authority, key: token }, ...remote];
   };
+  // Encoding every camera all the time is too much for one process, unless it is asked for.
+  const recording = flags.record
+    ? { folder: flags.record, channels: [...RECORDED, "color_image"] }
+    : { folder: join(state, "black-box"), channels: RECORDED, ...SMALL_BOX };
   const members = await Promise.all(
     ids.map(async (id) => ({
       config: { ...config, id },
       placement: { state, wait, hubs: await hubsFor(id), log: log.child({ robot: id }) },
+      blackBox: { ...recording, folder: join(recording.folder, id), log: log.child({ robot: id }) },
     })),
   );
   const fleet = stack.use(await startFleet(members));

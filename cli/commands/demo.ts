@@ -35,11 +35,7 @@ export function addDemoCommand(program: Command): void {
     .description("run a hub and a simulated robot, or a fleet of them")
     .addOption(flag("--robot <kind>", "what to simulate").choices(["rover", "arm"]).default("rover"))
     .addOption(flag("--id <name>", "the robot's id; in a fleet, what each id starts with").default("sim"))
-    .addOption(
-      flag("--robots <n>", "run a fleet, in which things go wrong")
-        .argParser(parseRobots)
-        .conflicts("record"),
-    )
+    .addOption(flag("--robots <n>", "run a fleet, in which things go wrong").argParser(parseRobots))
     .addOption(flag("--map <file>", "a ROS map_server YAML file, in place of the built-in yard"))
     .addOption(
       flag("--camera <source>", "a device, an RTSP address or a video file, in place of the rendered view"),

@@ -17,6 +17,9 @@ test("a demo fleet stands apart on the map and asks for help, and another demo j
   await eventually(async () =>
     expect(await hub.help.list()).toMatchObject([{ robot: "cart-2", cause: "asked" }]),
   );
+  await eventually(async () =>
+    expect((await hub.incidents("cart-2").list()).incidents).toMatchObject([{ marks: [{ cause: "help" }] }]),
+  );
   expect(await runReins(["demo", "--robots", "0"])).toMatchObject({
     code: 1,
     stderr: expect.stringContaining("1 to 100"),

@@ -1,6 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { DriveOptions, Placement } from "../../index.ts";
+import { type RecordOptions, record } from "../../record/record.ts";
 import { SIMULATED_DRIVE } from "../drive.ts";
 import { siteOf } from "../gps.ts";
 import type { World } from "../map/world.ts";
@@ -14,6 +15,7 @@ const PATROL_HZ = 1;
 export interface FleetMember {
   config: SimulatorConfig;
   placement: Placement;
+  blackBox: RecordOptions;
 }
 
 export interface Fleet extends AsyncDisposable {
@@ -70,7 +72,7 @@ export async function startFleet(members: FleetMember[]): Promise<Fleet> {
 }
 
 async function startMember(
-  { config, placement }: FleetMember,
+  { config, placement, blackBox }: FleetMember,
   world: World,
   index: number,
 ): Promise<Running> {
@@ -91,7 +93,11 @@ async function startMember(
     world,
   );
   stack.defer(() => life.abort());
+  // The black box closes after the robot, so that it has the last stop.
+  let box: { close(): Promise<void> } | undefined;
+  stack.defer(() => box?.close());
   stack.defer(() => simulation.robot.close());
+  box = await record(simulation.robot, blackBox);
   const patrol = new Patrol(simulation, index);
   repeat(PATROL_HZ, life.signal, () => patrol.check(performance.now()));
   const parts = stack.move();
