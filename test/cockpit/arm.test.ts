@@ -1,8 +1,9 @@
 import { beforeAll, expect, test } from "@jest/globals";
+import { addKey, authFilePath } from "../../services/shared/access/auth-file.ts";
 import { signIn, startBrowser } from "../support/browser.ts";
 import { startReins } from "../support/command.ts";
 import { eventually } from "../support/eventually.ts";
-import { hasControl, openPage, PHONE, press } from "./pages.ts";
+import { hasControl, openPage, openWithKey, PHONE, press } from "./pages.ts";
 
 let browser;
 let demo;
@@ -75,4 +76,12 @@ test("on a phone, a held button turns one joint from where it is, and the others
   expect(first[0]).toBeCloseTo(0);
   expect(last.slice(1)).toEqual(first.slice(1).map((angle) => expect.closeTo(angle, 5)));
   await eventually(async () => expect(await reading("shoulder_pan", "commanded")).toBeCloseTo(last[0], 1));
+});
+
+test("a key with a speed limit gets no buttons for the arm, and is told why", async () => {
+  const key = addKey(authFilePath(demo.state), { name: "slow", role: "driver", max_speed: 0.2 });
+  const page = await openWithKey(browser, demo.url, key, PHONE);
+  await page.getByRole("tab", { name: "Arm" }).click();
+  await page.getByText("Your key has a speed limit").waitFor();
+  expect(await page.locator(".arm .jog button").count()).toBe(0);
 });

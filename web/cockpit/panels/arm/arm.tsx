@@ -77,6 +77,9 @@ function Axes({ jog }: { jog: Jog }) {
           ))}
         {mayDrive && <TopSpeed />}
       </div>
+      {session.maxSpeed !== undefined && (
+        <p className="unknown">Your key has a speed limit, so it cannot move these axes.</p>
+      )}
       {unknown.size > 0 && (
         <p className="unknown" role="alert">
           The joint states are missing or stale, so {[...unknown].join(" and ")} cannot move.
