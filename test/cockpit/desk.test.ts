@@ -131,6 +131,9 @@ test("with a frozen hub neither the desk nor the cockpit calls a robot online, a
   try {
     await desk.getByText("No news since").waitFor();
     expect(await desk.getByRole("main").textContent()).not.toMatch(/\d online|80%/);
+    await press(desk, "Help");
+    expect(await desk.getByRole("main").textContent()).toMatch(/^The hub does not answer/);
+    await press(desk, "Robots");
     await presence("no answer");
     expect(await cockpit.locator(".hops").textContent()).toContain("Robotunknown");
   } finally {

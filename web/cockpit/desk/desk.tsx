@@ -57,7 +57,7 @@ export function Desk({ hub, skipIfOne, firstTab = "Robots", onSignedOut }: DeskP
   const tabs: Tab[] = [
     // The first one is shown at the start.
     { name: "Robots", content: <RobotList hub={hub} list={list} helpReasons={helpReasons} /> },
-    { name: "Help", count: helpCount, content: <HelpList hub={hub} /> },
+    { name: "Help", count: helpCount, content: <HelpList hub={hub} hubSilent={list.state === "stale"} /> },
     {
       name: "Map",
       content: (

@@ -7,8 +7,10 @@ import { notificationPermission } from "./notifications.ts";
 import { type HelpActions, useHelpActions, useHelpQueue } from "./queue.ts";
 
 /** The desk's tab: every open request, oldest first, so that a new one moves no row. */
-export function HelpList({ hub }: { hub: Hub }) {
-  const { requests, state } = useHelpQueue(hub);
+export function HelpList({ hub, hubSilent }: { hub: Hub; hubSilent: boolean }) {
+  const { requests, state: queueState } = useHelpQueue(hub);
+  // The list of robots notices a silent hub several seconds before the queue does.
+  const state = hubSilent ? "stale" : queueState;
   const actions = useHelpActions(hub);
   const [permission, setPermission] = useState(notificationPermission);
   return (
