@@ -34,7 +34,7 @@ async function recordIncident(robot, incidents) {
 
 test("an incident says how many frames the encoder could not keep up with", async () => {
   const { robot, url, keys } = await startRig(
-    { ...ROBOT, cameras: { front: { maxHz: 1000 } } },
+    { ...ROBOT, cameras: { front: { maxHz: 240 } } },
     { keys: KEYS },
   );
   await startRecording(robot, { channels: ["front"] });
