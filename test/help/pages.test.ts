@@ -63,6 +63,11 @@ test("a driver is alerted without losing control, and another operator claims, g
   expect(await driver.locator("body").getAttribute("data-control")).toBe("driving");
 
   await desk.getByText(`Needs help: ${reason}`).waitFor();
+  // A claim that fails must not hide the alerts until someone dismisses it.
+  await desk.route("**/ClaimHelp", (route) => route.abort(), { times: 1 });
+  await press(desk, "Claim");
+  await desk.getByText("The hub cannot be reached.").waitFor();
+  await desk.getByText("mower needs help").waitFor();
   await press(desk, "Help (1)");
   await press(desk, "Claim");
   await desk.getByRole("heading", { name: "mower" }).waitFor();

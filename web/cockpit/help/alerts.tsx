@@ -5,6 +5,9 @@ import { type HelpRequest, type Hub, permissionsOf } from "../../sdk/index.ts";
 import { useValue } from "../common/hooks.ts";
 import { alertKey, queueOf, useHelpActions, useHelpQueue } from "./queue.ts";
 
+/** A failed claim covers the alerts, so it goes by itself. */
+const PROBLEM_SHOWN_MS = 5000;
+
 interface AlertProps {
   hub: Hub;
   /** The first is shown, and the rest are counted. */
@@ -17,6 +20,11 @@ interface AlertProps {
 /** The region is always there, so that a screen reader announces what enters it. */
 function Alert({ hub, requests: [first, ...others], className, mayClaim, children }: AlertProps) {
   const { claim, busy, problem, dismissProblem } = useHelpActions(hub);
+  useEffect(() => {
+    if (!problem) return undefined;
+    const timer = setTimeout(dismissProblem, PROBLEM_SHOWN_MS);
+    return () => clearTimeout(timer);
+  }, [problem, dismissProblem]);
   return (
     <section className={className} aria-label="Help alert" aria-live="polite">
       {problem && (

@@ -1,4 +1,4 @@
-import { useMemo, useState } from "react";
+import { useCallback, useMemo, useState } from "react";
 import type { HelpQueue, HelpRequest, Hub, ReadonlyValue } from "../../sdk/index.ts";
 import { explain } from "../common/format.ts";
 import { useValue } from "../common/hooks.ts";
@@ -72,7 +72,7 @@ export function useHelpActions({ help }: Hub): HelpActions {
   return {
     busy,
     problem,
-    dismissProblem: () => setProblem(undefined),
+    dismissProblem: useCallback(() => setProblem(undefined), []),
     claim(request) {
       const from = location.hash;
       // A late answer must not take a person out of a cockpit that they have opened since.
