@@ -53,7 +53,7 @@ test("on a phone, trouble moves no row that is in use, and a press just after a 
   await row(page, "c").getByText("Error, Motor: <b>too hot</b>").waitFor();
   await row(page, "a").getByText("80%").waitFor();
   await page.touchscreen.tap(before.x + 10, before.y + 10);
-  await row(page, "b").getByText("Stopped at").waitFor();
+  await row(page, "b").getByText("Stop confirmed").waitFor();
   await press(page, "Stop all");
   await page.getByText("4 of 4 confirmed").waitFor();
   expect(await stopBox(page, "b")).toEqual(before);

@@ -63,6 +63,6 @@ test("calls that wait for a robot's consent leave the browser a connection for S
     await page.getByRole("link", { name: "All robots" }).click();
   }
   await press(page, "Stop");
-  await page.getByText(/^Stopped at|^Stop not confirmed/).waitFor();
-  expect(await page.locator(".outcome").textContent()).toMatch(/^Stopped at/);
+  await page.getByText(/^Stop confirmed|^Stop not confirmed/).waitFor();
+  expect(await page.locator(".outcome").textContent()).toMatch(/^Stop confirmed/);
 });

@@ -148,7 +148,7 @@ function coordinates({ latitude, longitude }: { latitude: number; longitude: num
 function describeStop(report: FleetReport): { tone: Tone; text: string; detail?: string } {
   if (report.state === "asked") return { tone: "quiet", text: "Stop asked" };
   if (report.state === "answered" && report.results[0]?.confirmed)
-    return { tone: "good", text: `Stopped at ${report.answeredAt.toLocaleTimeString()}` };
+    return { tone: "good", text: `Stop confirmed ${report.answeredAt.toLocaleTimeString()}` };
   const reason = report.state === "failed" ? report.reason : report.results[0]?.error;
   return { tone: "danger", text: "Stop not confirmed", detail: reason && sentence(reason) };
 }
