@@ -113,6 +113,13 @@ test("thumbnails are asked only of robots in view, light the indicator, and obey
   await again.click();
   await picture("b-asks");
   expect([...visited]).toEqual(["a-open", "e-below", "b-asks"]);
+
+  let failing = true;
+  await page.routeWebSocket(/WatchVideo/, (socket) => (failing ? socket.close() : socket.connectToServer()));
+  await page.reload();
+  await row(page, "a-open").getByText("No picture").waitFor();
+  failing = false;
+  await picture("a-open");
 });
 
 test("with a frozen hub neither the desk nor the cockpit calls a robot online, and both recover", async () => {

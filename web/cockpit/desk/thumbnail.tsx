@@ -5,7 +5,8 @@ import { usePageVisible } from "../common/hooks.ts";
 import { useInView } from "./in-view.ts";
 
 const REFRESH_MS = 10_000;
-const RETRY_MS = 30_000;
+/** The wait after a failure doubles. The first is short, since a robot that has just returned is listed before its video link is up. */
+const RETRY_MS = { first: 2000, most: 30_000 };
 /** A row that only scrolls past asks for nothing. */
 const DWELL_MS = 400;
 /** A picture that no newer one has replaced by then is taken down. */
@@ -45,6 +46,7 @@ function Picture({ hub, robot }: { hub: Hub; robot: FleetRobot }) {
   useEffect(() => {
     if (!wanted) return undefined;
     const life = new AbortController();
+    let retryMs = RETRY_MS.first;
     const refresh = async (): Promise<void> => {
       try {
         const jpeg = await hub.fleet.thumbnail(latest.current, life.signal);
@@ -53,12 +55,14 @@ function Picture({ hub, robot }: { hub: Hub; robot: FleetRobot }) {
         setError(undefined);
         setConsent("given");
         timer = setTimeout(refresh, REFRESH_MS);
+        retryMs = RETRY_MS.first;
       } catch (failure) {
         if (life.signal.aborted) return;
         setUrl(undefined);
         setError(failure);
         setConsent("not_asked");
-        timer = setTimeout(refresh, RETRY_MS);
+        timer = setTimeout(refresh, retryMs);
+        retryMs = Math.min(2 * retryMs, RETRY_MS.most);
       }
     };
     let timer = setTimeout(refresh, DWELL_MS);
