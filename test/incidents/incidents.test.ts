@@ -10,7 +10,7 @@ import { SERVICE_NAMES } from "../../services/shared/service-names.ts";
 import { IncidentState, signIn } from "../../web/sdk/index.ts";
 import { smallDisk } from "../daemon/disks.ts";
 import { runPython } from "../robots/python.ts";
-import { defer, tempFolder, testSignal } from "../support/cleanup.ts";
+import { defer, tempFolder } from "../support/cleanup.ts";
 import { openDrive, PATIENT } from "../support/driver.ts";
 import { eventually } from "../support/eventually.ts";
 import { startRig, startTestHub } from "../support/rig.ts";
@@ -37,9 +37,16 @@ test("an incident says how many frames the encoder could not keep up with", asyn
     { ...ROBOT, cameras: { front: { maxHz: 240 } } },
     { keys: KEYS },
   );
-  await startRecording(robot, { channels: ["front"] });
   const frames = [];
-  robot.tapCamera("front", { quality: "compact", onFrame: (frame) => frames.push(frame) }, testSignal());
+  // Each tap has an encoder of its own, so the test watches the recorder's.
+  const tapCamera = (name, tap, signal) => {
+    const onFrame = (frame) => {
+      frames.push(frame);
+      tap.onFrame(frame);
+    };
+    robot.tapCamera(name, { ...tap, onFrame }, signal);
+  };
+  await startRecording({ ...robot, tapCamera }, { channels: ["front"] });
   const send = () =>
     robot.cameras.front.send({ format: "rgb", width: 64, height: 48, data: randomBytes(9216) });
   send();

@@ -164,8 +164,7 @@ async function write(
     if (written.bytes > maxBytes) return undefined;
     const ms = Number(logNs / 1_000_000n);
     [written.startMs, written.endMs] = [Math.min(written.startMs, ms), Math.max(written.endMs, ms)];
-    // A topic's last earlier value tells of a loss before the incident.
-    if (logNs !== timeNs || !["/reins/lost", "/reins/skipped"].includes(topic.name)) continue;
+    if (!["/reins/lost", "/reins/skipped"].includes(topic.name)) continue;
     const { messages: count, camera } = JSON.parse(Buffer.from(data).toString());
     if (topic.name === "/reins/lost") written.lost += count;
     else if (camera) written.skippedFrames += count;
