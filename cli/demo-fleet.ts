@@ -8,6 +8,8 @@ import { SessionSchema } from "../protocol/gen/reins/v1/session_pb.ts";
 import { robotIdProblem } from "../protocol/rpc/headers.ts";
 import type { HubTarget } from "../robot/bridge/link/hub.ts";
 import { startOwnHub } from "../robot/bridge/link/own-hub.ts";
+import type { Robot } from "../robot/index.ts";
+import { record } from "../robot/record/record.ts";
 import { startFleet } from "../robot/sim/fleet/fleet.ts";
 import type { SimulatorConfig } from "../robot/sim/simulator.ts";
 import { addKey, authFilePath, hashKey, readKeys } from "../services/shared/access/auth-file.ts";
@@ -63,7 +65,8 @@ export async function runDemoFleet(flags: RobotFlags, count: number, config: Sim
     ids.map(async (id) => ({
       config: { ...config, id },
       placement: { state, wait, hubs: await hubsFor(id), log: log.child({ robot: id }) },
-      blackBox: { ...recording, folder: join(recording.folder, id), log: log.child({ robot: id }) },
+      record: (robot: Robot) =>
+        record(robot, { ...recording, folder: join(recording.folder, id), log: log.child({ robot: id }) }),
     })),
   );
   const fleet = stack.use(await startFleet(members));

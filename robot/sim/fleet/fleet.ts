@@ -1,7 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { DriveOptions, Placement } from "../../index.ts";
-import { type RecordOptions, record } from "../../record/record.ts";
+import type { DriveOptions, Placement, Robot } from "../../index.ts";
 import { SIMULATED_DRIVE } from "../drive.ts";
 import { siteOf } from "../gps.ts";
 import type { World } from "../map/world.ts";
@@ -15,7 +14,8 @@ const PATROL_HZ = 1;
 export interface FleetMember {
   config: SimulatorConfig;
   placement: Placement;
-  blackBox: RecordOptions;
+  /** Starts its black box. */
+  record(robot: Robot): Promise<{ close(): Promise<void> }>;
 }
 
 export interface Fleet extends AsyncDisposable {
@@ -72,7 +72,7 @@ export async function startFleet(members: FleetMember[]): Promise<Fleet> {
 }
 
 async function startMember(
-  { config, placement, blackBox }: FleetMember,
+  { config, placement, record }: FleetMember,
   world: World,
   index: number,
 ): Promise<Running> {
@@ -97,7 +97,7 @@ async function startMember(
   let box: { close(): Promise<void> } | undefined;
   stack.defer(() => box?.close());
   stack.defer(() => simulation.robot.close());
-  box = await record(simulation.robot, blackBox);
+  box = await record(simulation.robot);
   const patrol = new Patrol(simulation, index);
   repeat(PATROL_HZ, life.signal, () => patrol.check(performance.now()));
   const parts = stack.move();
