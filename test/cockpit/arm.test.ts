@@ -18,6 +18,8 @@ const outputs = (name) => demo.events.filter((event) => event.event === "stream"
 async function drive(options) {
   const page = await openPage(browser, demo.url, options);
   await signIn(page, demo.pin, "Ada");
+  // The 3D view's badge gives the rate of the joints, and not the age of the model, which comes once.
+  if (!options.isMobile) await page.locator(".panel-badge[title=joints]").getByText(/Hz/).waitFor();
   // The 3D view is drawn in software here, which would hold up the picture.
   await page.getByRole("tab", { name: "Actions" }).click();
   await page.getByText(/^Live/).first().waitFor();

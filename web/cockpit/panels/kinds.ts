@@ -59,7 +59,10 @@ export const PANEL_KINDS: { [Type in Panel["type"]]: PanelKind<Panel & { type: T
       const { map3d } = defaults(robot);
       return onlyIf(map3d.cloud ?? map3d.model ?? map3d.tf ?? map3d.markers ?? map3d.scan, map3d);
     },
-    channels: ({ pose, cloud, tf, model }) => ({ steady: [pose], occasional: [cloud, tf, model] }),
+    channels: ({ pose, joints, cloud, tf, model }) => ({
+      steady: [pose, joints],
+      occasional: [cloud, tf, model],
+    }),
   },
   street_map: {
     title: "Streets",
