@@ -31,7 +31,7 @@ export interface RoomEntry {
   connections?(): AbortSignal;
   /** Changes when the hub is known to be back, which ends the wait for the next try. */
   wakeOn?: ReadonlyValue<unknown>;
-  /** Called for each frame while the SFU is silent. */
+  /** Called for each frame while the SFU is silent, and when a track loses it. */
   onSilence?(): void;
 }
 

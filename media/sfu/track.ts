@@ -68,7 +68,11 @@ class Track implements Carrier {
       await using sender = await openWhip(
         entry,
         {
-          onLost,
+          onLost() {
+            // Sending from an address that has gone fails at once, before any silence.
+            entry.onSilence?.();
+            onLost();
+          },
           onKeyframeRequest: () => (this.wantsKey ??= "viewer"),
           onArrivals: (arrivals) => uplink.hear(arrivals, monotonicMs()),
         },

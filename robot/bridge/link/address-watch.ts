@@ -1,4 +1,5 @@
 import { networkInterfaces } from "node:os";
+import { SILENCE_MS } from "../../../protocol/rpc/socket-frames.ts";
 import { after, pause, within } from "../../../util/async/lifetime.ts";
 import { retry } from "../../../util/async/retry.ts";
 import { whileDefined } from "../../../util/async/while-defined.ts";
@@ -31,10 +32,8 @@ export class AddressWatch {
     whileDefined(hub.registration, signal, ({ rtc }, registered) => {
       const learn = (): void => {
         this.#known = undefined;
-        // An address that was never learnt cannot be seen to change, so a slow link gets longer and more tries.
-        const learning = within(registered);
-        const ask = (): Promise<void> => this.#compare(LEARN_MS.timeout).then(() => learning.abort());
-        void retry({ signal: learning.signal, delayMs: LEARN_MS.between }, ask);
+        // An address that was never learnt cannot be seen to change.
+        void this.#askUntilAnswered(LEARN_MS, registered);
       };
       // Signalling may be the first to come back from a new address, while the tracks have yet to find out.
       if (rtc && this.#known) after(NOTICE_MS, registered, learn);
@@ -42,15 +41,20 @@ export class AddressWatch {
     });
   }
 
-  /** Call it while the hub is silent. It has all connections dialled again if the address has changed. */
+  /** Call it when the hub is silent. It asks until the links would have timed out anyway. A changed address has all connections dialled again. */
   readonly check = (): void => {
     if (this.#asking) return;
     this.#asking = true;
-    void this.#compare(ASK_MS.timeout)
-      .catch(() => {})
+    void this.#askUntilAnswered(ASK_MS, AbortSignal.timeout(SILENCE_MS))
       .then(() => pause(ASK_MS.between, this.#hub.signal))
       .then(() => (this.#asking = false));
   };
+
+  #askUntilAnswered({ timeout, between }: typeof ASK_MS, signal: AbortSignal): Promise<void> {
+    const asking = within(signal, this.#hub.signal);
+    const ask = (): Promise<void> => this.#compare(timeout).then(() => asking.abort());
+    return retry({ signal: asking.signal, delayMs: between }, ask);
+  }
 
   async #compare(timeoutMs: number): Promise<void> {
     const signal = AbortSignal.any([this.#hub.signal, AbortSignal.timeout(timeoutMs)]);
