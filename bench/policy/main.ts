@@ -50,7 +50,8 @@ const portal =
       LIVEKIT_CONFIG: JSON.stringify(config),
     });
     await server.until(() => fetch(origin));
-    const tokenFor = await openRoom(origin, config, true);
+    // In a room with a short playout delay, Portal's pictures stop after some seconds.
+    const tokenFor = await openRoom(origin, config, false);
     const run = async (role) => {
       const token = await tokenFor(role, { canUpdateOwnMetadata: true });
       const script = [PORTAL_PYTHON, here("with_portal.py")];
@@ -111,7 +112,7 @@ const { at, print } = await compare(CONTENDERS, flags, async (contender, stack) 
     ownCpu,
     otherCpu: () => Math.max(0, machineCpu() * availableParallelism() - ownCpu()),
     uplink: uplinkMeter(hosts.robot),
-    hz: () => samples.delayMs.length / flags.seconds,
+    hz: () => (samples.delayMs?.length ?? 0) / flags.seconds,
   };
   await sleep(flags.seconds * 1000);
   return {

@@ -16,6 +16,8 @@ def configured(config):
     config.add_state_typed(FIELDS)
     config.add_action_typed(FIELDS)
     config.set_fps(scene.HZ)
+    # Its pictures take nearly as long as the default of 5 ticks keeps a state.
+    config.set_slack(scene.HZ)
     config.set_state_reliable(False)
     config.set_action_reliable(False)
     return config
