@@ -9,6 +9,7 @@ import { SignallingService } from "../protocol/gen/reins/v1/signalling_pb.ts";
 import { TeleopService } from "../protocol/gen/reins/v1/teleop_pb.ts";
 import { callBidiStream } from "../protocol/rpc/call-stream.ts";
 import { hubTransport } from "../protocol/rpc/hub-transport.ts";
+import { Hub } from "../robot/bridge/link/hub.ts";
 import { bridge, startBridge } from "../robot/index.ts";
 import { authFilePath, removeKey } from "../services/shared/access/auth-file.ts";
 import { connect, signIn } from "../web/sdk/index.ts";
@@ -191,4 +192,18 @@ test("a taken port is a clear error", async () => {
   await expect(bridge({ id: "rover", state: tempFolder(), serve })).rejects.toThrow(
     `port ${portOf(url)} is taken`,
   );
+});
+
+test("a link that an older hub lacks is logged once, and does not count as down", async () => {
+  const { url, keys } = await startTestHub({ keys: { rover: { role: "robot" } } });
+  const warnings = [];
+  const log = pino({ level: "warn" }, { write: (line) => warnings.push(JSON.parse(line).msg) });
+  const hub = new Hub("rover", { url, key: keys.rover }, log, testSignal());
+  const newer = { ...TeleopService.method.link, name: "LinkOfALaterVersion" };
+  const { link } = createClient({ ...TeleopService, methods: [newer] }, hub.transport);
+  hub.link("later", link, () => () => {});
+  expect(hub.links.get()).toEqual({ later: false });
+  hub.registration.set({ token: "", rtc: false });
+  await eventually(() => expect(hub.links.get()).toEqual({}));
+  expect(warnings).toEqual(["the hub has no later link: upgrade it to use that"]);
 });

@@ -16,6 +16,10 @@ import type { Log } from "../../../util/log.ts";
 
 /** For this long after a change of address the hub is known to answer, so a link that fails is tried again at once. */
 const REDIALLING_MS = 1000;
+/** An older hub lacks some links, and its replicas may be upgraded one by one. */
+const LACKING_RETRY_MS = 60_000;
+/** A hub takes a method that it does not know for one of the robot's own API, which no robot's key may call. */
+const LACKING = new Set([Code.Unimplemented, Code.PermissionDenied]);
 
 export interface HubTarget {
   url: string;
@@ -130,13 +134,18 @@ export class Hub {
     const onEnd = (error: unknown): void => {
       wasUp = this.links.get()[name] === true;
       if (wasUp) this.log.warn(`the ${name} link is down: ${error ? reasonOf(error) : "the hub closed it"}`);
-      mark(false);
+      const wasLacking = !(name in this.links.get());
+      if (!LACKING.has(ConnectError.from(error).code)) return mark(false);
+      // The rest works without it, so the robot counts as ready.
+      const { [name]: _lacking, ...others } = this.links.get();
+      this.links.set(others);
+      if (!wasLacking) this.log.warn(`the hub has no ${name} link: upgrade it to use that`);
     };
     mark(false);
     // A new registration shows that the hub is back, so it ends the wait.
     const options = {
       signal: this.signal,
-      delayMs: () => this.retryDelayMs(wasUp),
+      delayMs: () => (name in this.links.get() ? this.retryDelayMs(wasUp) : LACKING_RETRY_MS),
       onEnd,
       wakeOn: this.registration,
     };
