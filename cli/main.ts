@@ -4,7 +4,7 @@ import "../util/native-base64.ts";
 import { Command } from "commander";
 import { escapeUnprintable } from "../util/escape.ts";
 import { VERSION } from "../util/package.ts";
-import { keepHeapSmall } from "../util/small-heap.ts";
+import { keepHeapModerate, keepHeapSmall } from "../util/small-heap.ts";
 import { flushStandardStreams } from "../util/standard-streams.ts";
 import { addDemoCommand } from "./commands/demo.ts";
 import { addExportCommand } from "./commands/export.ts";
@@ -16,11 +16,12 @@ import { addRobotFileCommands } from "./commands/robot-file.ts";
 import { addServiceCommand } from "./commands/service.ts";
 import { addSetupCommands } from "./commands/setup.ts";
 
-keepHeapSmall();
 const program = new Command("reins")
   .description("See and drive a robot from a browser")
   .version(VERSION)
   .hook("preAction", (_program, command) => {
+    if (command.name() === "hub") keepHeapModerate();
+    else keepHeapSmall();
     // Child processes log as this one does.
     if (command.opts().json) process.env.REINS_JSON = "1";
   });

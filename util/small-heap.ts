@@ -11,3 +11,8 @@ export function keepHeapSmall(): void {
   setFlagsFromString("--semi-space-growth-factor=1");
   setFlagsFromString("--heap-growing-percent=30");
 }
+
+/** For a hub of many robots, on which a small space for new objects costs a quarter of a core. */
+export function keepHeapModerate(): void {
+  setFlagsFromString("--heap-growing-percent=60");
+}
