@@ -35,8 +35,7 @@ export async function saveIncident(entry: IncidentEntry, options: SaveOptions): 
     maxBytes,
     path,
   };
-  await using worker = new Worker(ENTRY, { workerData: job, execArgv: [] });
-  const [result] = (await once(worker, "message", { signal })) as [Extracted];
+  const result = await extract(job, signal);
 
   if (result.outcome !== "written") {
     entry.state = "gone";
@@ -58,4 +57,11 @@ export async function saveIncident(entry: IncidentEntry, options: SaveOptions): 
   ];
   entry.notes.push(...notes.filter((note) => note !== false));
   Object.assign(entry, { state: "kept", bytes: result.bytes, startMs: result.startMs, endMs: result.endMs });
+}
+
+/** The thread has ended when this resolves, so no wait falls between keeping an incident and applying the budget. */
+async function extract(job: ExtractJob, signal: AbortSignal): Promise<Extracted> {
+  await using worker = new Worker(ENTRY, { workerData: job, execArgv: [] });
+  const [result] = (await once(worker, "message", { signal })) as [Extracted];
+  return result;
 }
