@@ -19,8 +19,11 @@ await using browser = await startBrowser();
 
 const shots = new Map();
 const shootOn = (page) => async (name) => void shots.set(name, await page.screenshot({ clip: CLIPS[name] }));
-/** In its first seconds a page shows JPEG stills, and a rate that has not settled. */
-const seesWebRtc = (page) => page.getByText(/^Live.* 1\d fps/).waitFor();
+/** In its first seconds a page shows frames from the hub, on a canvas, and a rate that has not settled. */
+async function seesWebRtc(page) {
+  await page.locator(".picture:not(:has(canvas)) video").waitFor();
+  await page.getByText(/^Live.* 1\d fps/).waitFor();
+}
 
 const desktop = await browser.open(demo.url, DESKTOP);
 const shoot = shootOn(desktop);
