@@ -9,7 +9,6 @@ import {
   type LinkEpisodesResponse,
 } from "../../../protocol/gen/reins/v1/episode_pb.ts";
 import { RouterService } from "../../../protocol/gen/reins/v1/router_pb.ts";
-import { gate, permitOf } from "../../../protocol/permit/gate.ts";
 import type { CallStream } from "../../../protocol/rpc/call-stream.ts";
 import { typedReasonOf } from "../../../protocol/rpc/error-reason.ts";
 import { follow } from "../../../util/async/value.ts";
@@ -17,7 +16,7 @@ import { EpisodeRecorder } from "../../record/episodes/recorder.ts";
 import { EPISODE_DEFAULTS, type EpisodeOptions } from "../../record/episodes/settings.ts";
 import { EpisodeSources, type RecordedParts } from "../../record/episodes/sources.ts";
 import type { BridgeContext } from "../context.ts";
-import type { Hub } from "../link/hub.ts";
+import { type Hub, notAdmitted } from "../link/hub.ts";
 
 type LinkStream = CallStream<MessageInitShape<typeof LinkEpisodesRequestSchema>>;
 
@@ -42,10 +41,8 @@ export function startEpisodes(
 /** Answers one hub's callers. The robot checks each one's session and permit again. */
 function linkEpisodes({ audit }: BridgeContext, hub: Hub, recorder: EpisodeRecorder): void {
   async function answer({ sessionId, message }: LinkEpisodesResponse): Promise<Episode> {
-    const session = hub.sessions.get().get(sessionId);
-    if (!session || !message.case)
-      throw new ConnectError("the session is not with the robot", Code.Unavailable);
-    gate(permitOf(METHODS[message.case]), "connect", session);
+    if (!message.case) throw notAdmitted();
+    const session = hub.authorize(sessionId, METHODS[message.case]);
     checkEpisodeRequest(message.value);
     const episode = await (message.case === "start"
       ? recorder.start(message.value.task.trim(), session.name)

@@ -6,12 +6,11 @@ import type {
 } from "../../../protocol/gen/reins/v1/incident_pb.ts";
 import { RouterService } from "../../../protocol/gen/reins/v1/router_pb.ts";
 import { MAX_NOTE_LENGTH } from "../../../protocol/incidents/limits.ts";
-import { gate, permitOf } from "../../../protocol/permit/gate.ts";
 import type { CallStream } from "../../../protocol/rpc/call-stream.ts";
 import { within } from "../../../util/async/lifetime.ts";
 import { follow } from "../../../util/async/value.ts";
 import type { BridgeContext } from "../context.ts";
-import type { Hub } from "../link/hub.ts";
+import { type Hub, notAdmitted } from "../link/hub.ts";
 import { Downloads } from "./downloads.ts";
 import type { Traffic } from "./pace.ts";
 import type { IncidentStore } from "./types.ts";
@@ -30,13 +29,9 @@ export function linkIncidents(
 ): void {
   hub.link("incidents", createClient(RouterService, hub.transport).linkIncidents, (stream: LinkStream) => {
     const downloads = new Downloads(context, traffic);
-    const notAdmitted = (): ConnectError =>
-      new ConnectError("the session is not with the robot", Code.Unavailable);
 
     async function answer({ call, sessionId, message }: LinkIncidentsResponse): Promise<void> {
-      const session = hub.sessions.get().get(sessionId);
-      if (!session) throw notAdmitted();
-      gate(permitOf(METHODS[message.case as keyof typeof METHODS]), "connect", session);
+      const session = hub.authorize(sessionId, METHODS[message.case as keyof typeof METHODS]);
       if (message.case === "list") {
         const value = { ...store.list(), encrypted: context.mediaKey !== undefined };
         stream.send({ call, message: { case: "list", value } as never });

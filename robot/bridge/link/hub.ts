@@ -1,5 +1,7 @@
+import type { DescMethod } from "@bufbuild/protobuf";
 import { type CallOptions, Code, ConnectError, type Transport } from "@connectrpc/connect";
 import type { Session } from "../../../protocol/gen/reins/v1/session_pb.ts";
+import { gate, permitOf } from "../../../protocol/permit/gate.ts";
 import { callBidiStream, type StreamHandler } from "../../../protocol/rpc/call-stream.ts";
 import { REGISTRATION_HEADER } from "../../../protocol/rpc/headers.ts";
 import { type HubRoute, routeTo } from "../../../protocol/rpc/hub-route.ts";
@@ -20,6 +22,10 @@ const REDIALLING_MS = 1000;
 const LACKING_RETRY_MS = 60_000;
 /** A hub takes a method that it does not know for one of the robot's own API, which no robot's key may call. */
 const LACKING = new Set([Code.Unimplemented, Code.PermissionDenied]);
+
+export function notAdmitted(): ConnectError {
+  return new ConnectError("the session is not with the robot", Code.Unavailable);
+}
 
 export interface HubTarget {
   url: string;
@@ -108,6 +114,14 @@ export class Hub {
   /** The accepted session behind an SFU participant. */
   sessionOf(identity: string): Session | undefined {
     return this.sessions.get().get(sessionIdOf(identity) ?? "");
+  }
+
+  /** The session behind a call on a link. Throws unless the robot has accepted it and the permit table allows the call. */
+  authorize(sessionId: string, method: DescMethod): Session {
+    const session = this.sessions.get().get(sessionId);
+    if (!session) throw notAdmitted();
+    gate(permitOf(method), "connect", session);
+    return session;
   }
 
   /** Keeps a link open for as long as the bridge runs. It is up from the hub's first message. */
