@@ -5,7 +5,7 @@ export interface Position {
 }
 
 const EQUATOR_M = 40_075_016.686;
-const TILE_PX = 256;
+export const TILE_PX = 256;
 const MIN_GRID_PX = 56;
 /** Where the Mercator projection ends. */
 const MAX_LATITUDE = 85.05;

@@ -1,7 +1,6 @@
 import { type Coords, GridLayer, type Map as LeafletMap } from "leaflet";
-import { gridAt } from "./geo.ts";
+import { gridAt, TILE_PX } from "./geo.ts";
 
-const TILE_PX = 256;
 /** The grid is redrawn when its scale is off by more than this share. */
 const TOLERANCE = 0.005;
 

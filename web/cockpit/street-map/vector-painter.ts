@@ -13,9 +13,9 @@ import {
   type TileSource,
   View,
 } from "protomaps-leaflet";
+import { TILE_PX } from "./geo.ts";
 import type { TileAddress } from "./tile-messages.ts";
 
-const TILE_PX = 256;
 /** A data tile covers two by two of the screen's, as in protomaps-leaflet's own layer. */
 const LEVEL_DIFFERENCE = 1;
 /** Lines and labels reach this far into a neighbour. */
