@@ -19,7 +19,8 @@ import type { Upgrade } from "./upgrades.ts";
 const TIMEOUT_MS = 5000;
 /** LiveKit itself reads a message of any size. The largest real one is an SDP, of about 4 KiB for each track. */
 const MAX_MESSAGE_BYTES = 512 << 10;
-const MAX_MESSAGES = { hz: 100, burstMs: 10_000 };
+/** LiveKit drops a connection, with no reason given, when 200 of its messages wait. A burst stays below that. */
+const MAX_MESSAGES = { hz: 100, burstMs: 1500 };
 const NORMAL_CLOSURE = 1000;
 const POLICY_VIOLATION = 1008;
 const INTERNAL_ERROR = 1011;
