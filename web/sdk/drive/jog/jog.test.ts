@@ -56,6 +56,16 @@ describe("the keyboard", () => {
     expect(asked()).toEqual({});
   });
 
+  test("moves each of seven joints, and none by the keys of the base, of talking or of episodes", () => {
+    const axes = [..."abcdefg"].map((name) => axis(name));
+    const streamOffers = [streamOfferOf({ name: "joints", kind: "velocity", axes })];
+    robot.manifest.set({ drive: { noBase: false, streamOffers } });
+    for (const key of "WASDQEXTPZ") down(`Key${key}`);
+    expect(asked()).toEqual({});
+    for (const code of ["KeyI", "KeyJ", "KeyR", "KeyB", "KeyY", "KeyU", "Comma"]) down(code);
+    expect(asked()).toEqual({ joints: Array(7).fill(1) });
+  });
+
   test.each([
     ["KeyW", [0.1, 0]],
     ["KeyK", [-0.05, 0]],

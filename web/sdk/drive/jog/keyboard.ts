@@ -4,15 +4,15 @@ import type { Jog } from "./jog.ts";
 
 type Keys = readonly [plus: string, minus: string];
 
-/** By slot. None is a key of the base's. They name physical positions, as on a US keyboard. */
+/** By slot. None is a key of the base's, or the cockpit's T for talking. They name physical positions, as on a US keyboard. */
 const AXIS_KEYS: readonly Keys[] = [
   ["I", "K"],
   ["J", "L"],
   ["R", "F"],
-  ["T", "G"],
+  ["B", "N"],
   ["Y", "H"],
   ["U", "O"],
-  ["B", "N"],
+  [",", "."],
 ];
 /** On a robot with no base, its keys move the first two slots too. */
 const BASE_KEYS: readonly Keys[] = [
@@ -21,6 +21,9 @@ const BASE_KEYS: readonly Keys[] = [
 ];
 const GRIPPER_KEYS: Keys = ["V", "C"];
 export const NEXT_STREAM_KEY = "M";
+
+const PUNCTUATION_CODES: Record<string, string> = { ",": "Comma", ".": "Period" };
+const codeOf = (key: string): string => PUNCTUATION_CODES[key] ?? `Key${key}`;
 
 /** The pairs of keys that move a slot, the handiest first. */
 export function jogKeys({ robot }: Jog, slot: Slot): Keys[] {
@@ -35,7 +38,7 @@ export function attachJogKeyboard(jog: Jog): () => void {
   const slots = (): Slot[] => jog.mode.get().controls.map(({ slot }) => slot);
   const update = (): void => {
     const isDown = (slot: Slot, side: 0 | 1): number =>
-      +jogKeys(jog, slot).some((keys) => held.has(`Key${keys[side]}`));
+      +jogKeys(jog, slot).some((keys) => held.has(codeOf(keys[side])));
     input.set(new Map(slots().map((slot) => [slot, isDown(slot, 0) - isDown(slot, 1)])));
   };
   const releaseAll = (): void => {
@@ -50,10 +53,10 @@ export function attachJogKeyboard(jog: Jog): () => void {
     if (isTyping(event) || code === "Escape" || event.ctrlKey || event.metaKey || event.altKey)
       return releaseAll();
     if (jog.robot.drive.control.get().state !== "driving") return;
-    if (code === `Key${NEXT_STREAM_KEY}` && !repeat && jog.mode.get().choices.length > 1)
+    if (code === codeOf(NEXT_STREAM_KEY) && !repeat && jog.mode.get().choices.length > 1)
       return jog.chooseNext();
     const keys = slots().flatMap((slot) => jogKeys(jog, slot).flat());
-    if (!keys.some((key) => code === `Key${key}`)) return;
+    if (!keys.some((key) => code === codeOf(key))) return;
     event.preventDefault();
     if (!repeat) held.add(code);
     update();
