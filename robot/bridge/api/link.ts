@@ -3,7 +3,7 @@ import type { LinkPipeResponse_Open } from "../../../protocol/gen/reins/v1/pipe_
 import { RouterService } from "../../../protocol/gen/reins/v1/router_pb.ts";
 import { onAbort, pause } from "../../../util/async/lifetime.ts";
 import { follow } from "../../../util/async/value.ts";
-import type { Hub } from "../link/hub.ts";
+import { type Hub, notAdmitted } from "../link/hub.ts";
 import { Conversation } from "./conversation.ts";
 import type { Peer, Pipe } from "./pipe.ts";
 
@@ -51,8 +51,7 @@ export function linkPipe(pipe: Pipe, hub: Hub, ownApi: Uint8Array): void {
         );
       }
       follow(hub.sessions, life.signal, (sessions) => {
-        if (!sessions.has(sessionId))
-          life.abort(new ConnectError("the session is not with the robot", Code.Unavailable));
+        if (!sessions.has(sessionId)) life.abort(notAdmitted());
       });
     }
 

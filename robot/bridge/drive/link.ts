@@ -14,7 +14,7 @@ import {
   type TeleopServiceLinkResponse,
   type TeleopServiceLinkResponse_Move,
 } from "../../../protocol/gen/reins/v1/teleop_pb.ts";
-import { gate, permitOf, refusal } from "../../../protocol/permit/gate.ts";
+import { permitOf, refusal } from "../../../protocol/permit/gate.ts";
 import type { CallStream } from "../../../protocol/rpc/call-stream.ts";
 import { typedReasonOf } from "../../../protocol/rpc/error-reason.ts";
 import { viewerIdentity } from "../../../protocol/sfu/identity.ts";
@@ -92,6 +92,8 @@ export class TeleopLink {
   #handle({ id, session, message }: TeleopServiceLinkResponse): void {
     const engine = this.#engine;
     const call = this.#open.get(id)?.id;
+    // The robot's own record of the session counts, not what the link says of it.
+    const authorize = (called: DescMethod): Session => this.#hub.authorize(session?.id ?? "", called);
     switch (message.case) {
       case "stop": {
         const { emergency } = message.value;
@@ -100,17 +102,17 @@ export class TeleopLink {
         return emergency ? void engine.latchSaved().then(() => this.#done(id)) : this.#done(id);
       }
       case "reset": {
-        const { name } = this.#admit(method.resetEmergencyStop, session);
+        const { name } = authorize(method.resetEmergencyStop);
         return void this.#reset(id, name, message.value.echoMs).catch((error) => this.#refuse(id, error));
       }
       case "clock":
         return this.#stream.send({ id, message: { case: "clockMs", value: this.#context.now() } });
       case "move":
-        return this.#move(id, this.#admit(method.move, session), message.value);
+        return this.#move(id, authorize(method.move), message.value);
       case "drive": {
         const request = message.value.message;
         if (call) return this.#relay(call, request);
-        if (request.case === "acquire") this.#acquire(id, this.#admit(method.drive, session), request.value);
+        if (request.case === "acquire") this.#acquire(id, authorize(method.drive), request.value);
         return;
       }
       case "pulse":
@@ -118,16 +120,6 @@ export class TeleopLink {
       case "gone":
         return void (call && engine.step({ kind: "gone", id: call, cause: cause("released") }));
     }
-  }
-
-  /** The robot's own record of the session counts, not what the link says of it. */
-  #admit(called: DescMethod, claimed: Session | undefined): Session {
-    const permit = permitOf(called);
-    const session = this.#hub.sessions.get().get(claimed?.id ?? "");
-    if (!session)
-      throw refusal(permit, "connect", "the robot has not admitted this session", Code.Unavailable);
-    gate(permit, "connect", session);
-    return session;
   }
 
   #acquire(id: number, session: Session, { viewerId, blind, contest, person }: DriveRequest_Acquire): void {
