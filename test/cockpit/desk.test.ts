@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { beforeAll, expect, test } from "@jest/globals";
 import { bridge } from "../../robot/index.ts";
 import { addKey, authFilePath } from "../../services/shared/access/auth-file.ts";
+import { signIn } from "../../web/sdk/index.ts";
 import { startBrowser } from "../support/browser.ts";
 import { defer, tempFolder } from "../support/cleanup.ts";
 import { startReins } from "../support/command.ts";
@@ -79,8 +80,8 @@ test("on a phone, trouble moves no row that is in use, and a press just after a 
   expect((await row(page, LONG_NAME).boundingBox()).height).toBe(height);
 });
 
-test("thumbnails are asked only of robots in view, light the indicator, and obey consent and the passphrase", async () => {
-  const hub = await startTestHub({ keys: { operator: { role: "viewer" } } });
+test("thumbnails are asked only of robots in view, light the indicator, and obey consent, the passphrase and a ban", async () => {
+  const hub = await startTestHub({ keys: { operator: { role: "viewer" }, boss: { role: "admin" } } });
   const visited = new Set();
   const answers = [false, true];
   const filmed = (id, options?) => ({
@@ -119,6 +120,16 @@ test("thumbnails are asked only of robots in view, light the indicator, and obey
   await page.reload();
   await row(page, "a-open").getByText("No picture").waitFor();
   failing = false;
+  await picture("a-open");
+
+  const boss = await signIn({ url: hub.url, key: hub.keys.boss });
+  const [{ id: sessionId }] = (await boss.sessions()).filter(({ name }) => name === "operator");
+  const ban = await boss.admin.ban("a-open", sessionId);
+  await page.reload();
+  const askAgain = row(page, "a-open").getByRole("button", { name: "No access. Ask again" });
+  await askAgain.waitFor();
+  await boss.admin.liftBan(ban.id);
+  await askAgain.click();
   await picture("a-open");
 });
 

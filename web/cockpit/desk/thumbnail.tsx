@@ -1,5 +1,12 @@
 import { useEffect, useRef, useState } from "react";
-import { Code, ConnectError, type FleetRobot, type Hub, ThumbnailAccess } from "../../sdk/index.ts";
+import {
+  Code,
+  ConnectError,
+  type FleetRobot,
+  type Hub,
+  ThumbnailAccess,
+  typedReasonOf,
+} from "../../sdk/index.ts";
 import { explain } from "../common/format.ts";
 import { usePageVisible } from "../common/hooks.ts";
 import { useInView } from "./in-view.ts";
@@ -28,16 +35,20 @@ export function Thumbnail({ hub, robot }: { hub: Hub; robot: FleetRobot | undefi
   );
 }
 
-/** A robot that wants consent is asked only at a press, and after any failure only at another. */
+/**
+ * A robot that wants consent is asked only at a press, and after any failure only at another. So is one that has refused
+ * this session, as under a ban.
+ */
 function Picture({ hub, robot }: { hub: Hub; robot: FleetRobot }) {
-  const needsConsent = robot.status?.thumbnail === ThumbnailAccess.CONSENT;
   const [consent, setConsent] = useState<"not_asked" | "asked" | "given">("not_asked");
   const [url, setUrl] = useState<string>();
   const [error, setError] = useState<unknown>();
+  const refused = error !== undefined && ConnectError.from(error).code === Code.PermissionDenied;
+  const needsPress = refused || robot.status?.thumbnail === ThumbnailAccess.CONSENT;
   const frame = useRef<HTMLDivElement>(null);
   const inView = useInView(frame);
   const seen = usePageVisible() && inView;
-  const wanted = seen && (!needsConsent || consent !== "not_asked");
+  const wanted = seen && (!needsPress || consent !== "not_asked");
   // Leaving the view withdraws an open question, and coming back must not ask it again.
   if (!seen && consent === "asked") setConsent("not_asked");
   const latest = useRef(robot);
@@ -81,17 +92,17 @@ function Picture({ hub, robot }: { hub: Hub; robot: FleetRobot }) {
     };
   }, [url]);
 
-  const declined = error !== undefined && ConnectError.from(error).code === Code.PermissionDenied;
+  const refusal = typedReasonOf(error)?.reason === "banned" ? "No access" : "Declined";
   return (
     <div ref={frame} title={error === undefined ? undefined : explain(error)}>
       {url && <img src={url} alt={`What ${robot.id} sees`} />}
-      {needsConsent && consent === "not_asked" && (
+      {needsPress && consent === "not_asked" && (
         <button type="button" onClick={() => setConsent("asked")}>
-          {declined ? "Declined. Ask again" : "Ask to see"}
+          {refused ? `${refusal}. Ask again` : "Ask to see"}
         </button>
       )}
-      {needsConsent && consent === "asked" && "Asking"}
-      {!needsConsent && error !== undefined && "No picture"}
+      {needsPress && consent === "asked" && "Asking"}
+      {!needsPress && error !== undefined && "No picture"}
     </div>
   );
 }
