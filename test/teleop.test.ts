@@ -142,6 +142,32 @@ describe("the lease", () => {
     expect(await grant()).toBeGreaterThan(second);
   });
 
+  test("stays from programs after a takeover, through a restart or a damaged record, until a handback", async () => {
+    const rig = await setUp();
+    let { robot } = rig;
+    const restart = async (meanwhile = () => {}) => {
+      await robot.close();
+      meanwhile();
+      robot = await rig.startRobot();
+    };
+    const program = () => openDrive(rig.as("other"));
+    await program().hear("granted");
+    await openDrive(rig.as("driver"), { person: true }).hear("granted");
+
+    await restart();
+    expect(robot.drive.state.get().takeover).toMatchObject({ program: "other", by: "driver" });
+    expect((await program().hear("ended")).code).toBe("taken_over");
+    await restart(() => writeFileSync(join(rig.folder, "takeover.json"), ""));
+    expect((await program().hear("ended")).code).toBe("taken_over");
+
+    const person = openDrive(rig.as("driver"), { person: true });
+    await person.hear("granted");
+    person.send("handBack");
+    await person.hear("ended");
+    await restart();
+    await program().hear("granted");
+  });
+
   test("refuses a second acquire and an oversized message", async () => {
     const rig = await setUp();
     const twice = await rig.driving();

@@ -16,6 +16,7 @@ import type {
   Publish,
   SafetyState,
   Stop,
+  Takeover,
 } from "./events.ts";
 import { Latch } from "./latch.ts";
 import { Lease } from "./lease.ts";
@@ -36,6 +37,8 @@ export interface CoreOptions {
   /** Above every generation of an earlier run. */
   generation: bigint;
   latchedBy: string | undefined;
+  /** A takeover that was not handed back when the last run ended. */
+  takeover?: Takeover;
 }
 
 /** The one gate that all motion passes. Events and the time go in, and what to do comes out. */
@@ -58,7 +61,15 @@ export class SafetyCore {
   #epoch = 0;
   #nowMs = 0;
 
-  constructor({ settings, streams, streamSpecs = [], grips = [], generation, latchedBy }: CoreOptions) {
+  constructor({
+    settings,
+    streams,
+    streamSpecs = [],
+    grips = [],
+    generation,
+    latchedBy,
+    takeover,
+  }: CoreOptions) {
     this.#settings = settings;
     this.#streams = streams;
     this.#limited = new LimitedStreams(streamSpecs, grips, settings.watchdogMs, this.#emit);
@@ -67,7 +78,7 @@ export class SafetyCore {
     this.#moveRules = new MoveRules(settings);
     this.#autonomy = new Autonomy(settings.stopWithinMs, this.#emit);
     this.#assists = new Assists(settings, this.#emit);
-    this.#lease = new Lease(generation, this.#emit, {
+    this.#lease = new Lease(generation, takeover, this.#emit, {
       granted: ({ name, session }) => this.#autonomy.takeOver(cause("taken", name), session),
       lost: (why) => (this.#move || this.#driverMovesAnything ? this.#halt(why) : this.#newEpoch(why)),
     });

@@ -158,6 +158,8 @@ export type Effect =
   | { kind: "cancel"; cause: CauseCode }
   | { kind: "publish_refused"; cause: Cause }
   | { kind: "latch"; by: string | undefined }
+  /** A person has taken over or handed back, which a restart must not undo. */
+  | { kind: "takeover"; takeover: Takeover }
   /** The driver has begun to creep where the obstacle guard allows less. */
   | { kind: "crept"; by: Caller }
   | { kind: "granted"; to: Caller; generation: bigint }
@@ -186,7 +188,7 @@ export interface AutonomyState {
 
 /** A person took the lease from a program. `by` is that person or, once handed back, whoever did so. */
 export interface Takeover {
-  program: Caller;
+  program: Pick<Caller, "name" | "session">;
   by: string;
   handedBack: boolean;
 }

@@ -39,9 +39,10 @@ export class Lease {
   readonly #emit: Emit;
   readonly #changes: LeaseChanges;
 
-  /** Generations start above `generation`. */
-  constructor(generation: bigint, emit: Emit, changes: LeaseChanges) {
+  /** Generations start above `generation`. `takeover` is one that an earlier run left. */
+  constructor(generation: bigint, takeover: Takeover | undefined, emit: Emit, changes: LeaseChanges) {
     this.#generation = generation;
+    this.#takeover = takeover;
     this.#emit = emit;
     this.#changes = changes;
   }
@@ -80,7 +81,7 @@ export class Lease {
       if (!loss) return this.#emit({ kind: "refused", to: caller, cause: cause("held", holder.caller.name) });
       this.#dismissAsker(cause("held", caller.name));
       if (loss.code === "taken_over")
-        this.#takeover = { program: holder.caller, by: caller.name, handedBack: false };
+        this.#setTakeover({ program: holder.caller, by: caller.name, handedBack: false });
       this.end(loss, nowMs);
     }
     this.grant(caller, new Steering(request.blind), nowMs, nowMs);
@@ -132,7 +133,7 @@ export class Lease {
   handBack(id: string, nowMs: number): void {
     const caller = this.#holder?.caller;
     if (caller?.id !== id || !this.#takeover) return;
-    this.#takeover = { ...this.#takeover, by: caller.name, handedBack: true };
+    this.#setTakeover({ ...this.#takeover, by: caller.name, handedBack: true });
     this.close(cause("handed_back", caller.name), nowMs);
   }
 
@@ -153,6 +154,11 @@ export class Lease {
     if (loss) this.end(loss, nowMs);
     else if (nowMs - asker.askedMs >= ASK_MS)
       this.#dismissAsker(cause("handover_unanswered", holder.caller.name));
+  }
+
+  #setTakeover(takeover: Takeover): void {
+    this.#takeover = takeover;
+    this.#emit({ kind: "takeover", takeover });
   }
 
   #dismissAsker(why: Cause): void {

@@ -66,6 +66,21 @@ test("a person who leaves without handing back leaves every program paused", () 
   expect(robot.outputs()).toEqual([]);
 });
 
+test("a takeover and its handback are given out to be stored, and a core that starts with one pauses programs", () => {
+  const first = takenOver();
+  const { takeover } = first.core.state;
+  first.step({ kind: "hand_back", id: "Ada" });
+  expect(first.take("takeover").map((effect) => effect.takeover)).toEqual([
+    takeover,
+    { ...takeover, handedBack: true },
+  ]);
+
+  const restarted = coreOnClock({ takeover });
+  restarted.acquire("Policy");
+  expect(restarted.told("refused")).toEqual(["Policy taken_over"]);
+  expect(restarted.publish("Policy").code).toBe("taken_over");
+});
+
 test("the person's own Move runs during a takeover", () => {
   const robot = takenOver();
   robot.forget();

@@ -113,6 +113,10 @@ export const BUGS = {
     { disk: (disk) => Object.assign(disk, { latchedBy: undefined }) },
     /while latched/,
   ],
+  "a restart forgets a takeover": [
+    { disk: (disk) => Object.assign(disk, { takeover: undefined }) },
+    /no handback/,
+  ],
   "generations go by the wall clock alone": [
     { disk: (disk) => Object.assign(disk, { run: 0 }) },
     /generation did not rise/,

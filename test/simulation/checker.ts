@@ -18,6 +18,7 @@ export class Checker {
   #generation = 0n;
   #latchedMs;
   #motors = { moving: false, fedMs: 0 };
+  readonly #takeover = new TakeoverChecker();
   /** All that a restart forgets. */
   #run;
 
@@ -38,7 +39,7 @@ export class Checker {
     };
     this.#run.assists = new AssistChecker();
     this.#run.autonomy = new AutonomyChecker();
-    this.#run.takeover = new TakeoverChecker();
+    this.#takeover.restart();
   }
 
   /** One step of the core. */
@@ -77,7 +78,7 @@ export class Checker {
     if (event.kind === "base") this.#baseChanged(seen);
     this.#mayGoOn(now);
     run.assists.end(seen, effects, !run.move && run.source !== "pad", run.source === "pad");
-    run.takeover.step(event, effects);
+    this.#takeover.step(event, effects);
     run.autonomy.step(seen, effects, shown, this.#latchedMs !== undefined);
   }
 

@@ -26,7 +26,7 @@ class Robot {
   readonly #bug;
   readonly #checker = new Checker();
   readonly #guard = new MotorGuard(settings);
-  readonly #disk = { run: 0, latchedBy: undefined };
+  readonly #disk = { run: 0, latchedBy: undefined, takeover: undefined };
   #core;
   #alarm;
   #wallOffsetMs = 1.8e12;
@@ -61,7 +61,7 @@ class Robot {
   #start() {
     this.#bug.disk?.(this.#disk);
     this.#disk.run = nextRun(this.#disk.run, this.#world.now + this.#wallOffsetMs);
-    const { run, latchedBy } = this.#disk;
+    const { run, latchedBy, takeover } = this.#disk;
     const streamSpecs = this.arm ? ARM_SPECS : [];
     const streams = ["head", ...streamSpecs.map(({ name }) => name)];
     this.#core = new SafetyCore({
@@ -70,6 +70,7 @@ class Robot {
       streamSpecs,
       generation: firstGeneration(run),
       latchedBy,
+      takeover,
     });
     this.#bug.started?.(this.#core, this.#world.now);
     this.#checker.restart();
@@ -97,6 +98,8 @@ class Robot {
       if (effect.kind === "output") this.#toMotors(this.#guard.pass(effect, now, now), "output");
       if (effect.kind === "beacon" && effect.beacon.limit) this.count(`assist ${effect.beacon.limit.assist}`);
       if (effect.kind === "latch") this.#disk.latchedBy = effect.by;
+      if (effect.kind === "takeover")
+        this.#disk.takeover = effect.takeover.handedBack ? undefined : effect.takeover;
       if (effect.kind === "judged" && effect.refused) this.count(`dropped ${effect.refused}`);
       if (effect.kind === "refused") this.count(`refused ${effect.cause.code}`);
       this.drivers.get((effect.to ?? effect.holder)?.name)?.hear(effect, this.steps);

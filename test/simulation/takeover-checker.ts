@@ -5,6 +5,11 @@ export class TakeoverChecker {
   #holder;
   #paused = false;
 
+  /** A restart ends the lease, and no takeover. */
+  restart() {
+    this.#holder = undefined;
+  }
+
   step(event, effects) {
     const { kind, caller, id } = event;
     const before = this.#holder;

@@ -20,13 +20,21 @@ export function caller(name, id = name) {
 }
 
 /** A safety core on a clock of its own, with well-behaved callers whose every field a test can spoil. */
-export function coreOnClock({ latchedBy, grips, padRested = true, streams = {}, ...settings } = {}) {
+export function coreOnClock({
+  latchedBy,
+  takeover,
+  grips,
+  padRested = true,
+  streams = {},
+  ...settings
+} = {}) {
   const core = new SafetyCore({
     settings: driveSettings(settings),
     streams: ["head", "grip", ...Object.keys(streams)],
     streamSpecs: streamSpecs(streams),
     generation: 40n,
     latchedBy,
+    takeover,
     grips,
   });
   const alive = new Set();

@@ -10,6 +10,7 @@ import { MotorWriter } from "./motors.ts";
 import type { Driving, StreamOptions, TeleopOptions } from "./options.ts";
 import { beginRun, LatchFile } from "./stored.ts";
 import { StreamWriter } from "./streams.ts";
+import { TakeoverFile } from "./takeover-file.ts";
 import { stateOf } from "./wire.ts";
 
 /** How late the watchdog can be on an idle event loop. Nothing ticks while time alone changes nothing. */
@@ -47,6 +48,7 @@ export class Engine {
   readonly #core: SafetyCore;
   readonly #latchFile: LatchFile;
   readonly #gripFile: GripFile;
+  readonly #takeoverFile: TakeoverFile;
   readonly #writer: MotorWriter | undefined;
   readonly #streamWriters = new Map<string, StreamWriter>();
   readonly #warnings: Record<string, string> = { base: "", writer: "", latch: "", recorder: "" };
@@ -72,10 +74,12 @@ export class Engine {
     }
     this.#latchFile = new LatchFile({ folder, log, signal, warn: (warning) => this.warn("latch", warning) });
     this.#gripFile = new GripFile(context);
+    this.#takeoverFile = new TakeoverFile(context);
     const stored = {
       generation: beginRun(folder, log),
       latchedBy: this.#latchFile.by,
       grips: this.#gripFile.loaded,
+      takeover: this.#takeoverFile.loaded,
     };
     this.#core = new SafetyCore({ settings, streams: Object.keys(streams), streamSpecs, ...stored });
     this.#show();
@@ -168,6 +172,7 @@ export class Engine {
       ...writers.map((each) => each?.close()),
       this.latchSaved(),
       this.#gripFile.close(),
+      this.#takeoverFile.close(),
     ]).then(() => {});
     return this.#closing;
   }
@@ -196,6 +201,8 @@ export class Engine {
         return;
       case "latch":
         return this.#latchFile.save(effect.by);
+      case "takeover":
+        return this.#takeoverFile.save(effect.takeover);
       case "asked":
       case "no_longer_asked":
         this.calls.get(effect.holder.id)?.(effect);
