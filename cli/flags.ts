@@ -103,7 +103,7 @@ export function addServeFlags(command: Command): Command {
     )
     .addOption(flag("--host <address>", "the address to listen on (default: all)"))
     .addOption(stateFlag())
-    .addOption(flag("--no-rtc", "run without LiveKit: cameras travel as JPEG"))
+    .addOption(flag("--no-rtc", "run without LiveKit: video travels through the router"))
     .addOption(flag("--serve-dir <dir>", "serve your own pages; the cockpit moves to /cockpit/"))
     .addOption(
       flag("--allow-origin <url>", "another site whose pages may call the hub").argParser(listOf(origin)),

@@ -67,7 +67,8 @@ async function* checkRoute(target: Target, url: string, signal: AbortSignal): As
   if (closed) return yield fail("websocket", `${closed}: a proxy on the way must pass the Upgrade header on`);
   yield ok("websocket", "a streaming call reaches the hub");
 
-  if (!info.rtc) return yield warn("media", "the hub runs without WebRTC, so video travels as JPEG");
+  if (!info.rtc)
+    return yield warn("media", "the hub runs without WebRTC, so video travels through its router");
   if (!target.key && !target.pin) {
     return yield warn("media", "not tested: give a viewer's key in REINS_KEY, or a robot's PIN in REINS_PIN");
   }

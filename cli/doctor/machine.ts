@@ -62,7 +62,8 @@ function checkNetwork(port: number): Finding {
     .flatMap((list) => list ?? [])
     .filter(({ family, internal }) => family === "IPv4" && !internal)
     .map(({ address }) => address);
-  if (addresses.length === 0) return warn("network", "only loopback is up, so video will travel as JPEG");
+  if (addresses.length === 0)
+    return warn("network", "only loopback is up, so no other machine can reach this one");
   const ports = `TCP ${port} and ${LIVEKIT_PORTS.tcp} and UDP ${LIVEKIT_PORTS.udp}`;
   return ok("network", `${addresses.join(", ")}; a firewall here must let in ${ports}`);
 }

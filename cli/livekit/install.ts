@@ -70,7 +70,7 @@ async function install(program: string): Promise<void> {
   throw new Error(
     `LiveKit's server is missing, and Reins could not get it.\n${failures.join("\n")}\n` +
       `Put ${NAME} on PATH ("brew install livekit" on macOS), name it in REINS_LIVEKIT_SERVER, or install Go. ` +
-      "--no-rtc works now, with JPEG for video.",
+      "--no-rtc works now, with video through the router.",
   );
 }
 
