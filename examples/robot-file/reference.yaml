@@ -19,9 +19,9 @@ cameras:
     # A larger picture is scaled down.
     max_width: 1920 # default
     max_height: 1920 # default
-    # In bits per second. Left out, it follows the picture's size.
-    max_bitrate: 2500000
-    # Of the JPEG frames that stand in for WebRTC, from 1 to 100.
+    # In bits per second. A narrower link lowers it.
+    max_bitrate: 2500000 # default
+    # Of the JPEG frames for programs, and for pages that cannot take H.264, from 1 to 100.
     quality: 75 # default
     # Who makes the H.264: robot, farm (from the robot's JPEG frames) or farm-pull (from an RTSP camera).
     encode: robot # default
@@ -163,7 +163,7 @@ drive:
       kind: gripper
       to: ros2:/gripper_controller/gripper_cmd
       # In the order that the controller takes them. The rate is the most that a value changes in a second.
-      # "grips" marks a gripper's joint among an arm's, so that a stop keeps its grip. Here it goes without saying.
+      # "grips" marks a gripper's joint among an arm's, so that a stop keeps its grip. A stream of the kind gripper does not need it.
       axes:
         - { name: finger_joint, min: 0, max: 0.8, rate: 1, grips: true }
       closes_at: max

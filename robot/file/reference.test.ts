@@ -37,12 +37,12 @@ test("what the reference calls a default is one", () => {
       if (value.comment?.startsWith(" default")) marked.push([key.value, value.toJSON()]);
     },
   });
-  const { maxHz, maxWidth, maxHeight } = withDefaults({});
+  const caps = withDefaults({});
   const { encoding, delivery, maxHz: rate, paced, resendOnSubscribe } = mergeSettings("health", []);
   const base = driveSchema(new Catalogue(), "CMD_VEL", undefined);
   const { address, port, ttl } = lcmGroup("udpm://");
   const defaults = [
-    { version: 1, maxHz, maxWidth, maxHeight, quality: DEFAULT_QUALITY, encode: "robot" },
+    { version: 1, ...caps, quality: DEFAULT_QUALITY, encode: "robot" },
     { encoding, delivery, maxHz: rate, paced, resendOnSubscribe },
     { type: base.type, ...driveSettings({}) },
     driveSettings({ footprint: 1, obstacles: {} }).obstacles,
