@@ -10,11 +10,14 @@ const FILTER = { count: 6, ms: 150 };
 /** The shortest round trip is kept for one to two of these, so that a longer route is learnt. */
 const BASE_WINDOW_MS = 60_000;
 
-/** `queueMs` is the queue at which the rate is cut. `growth` is its factor for each second without one, and `firstGrowth` that until the first. */
+/**
+ * `queueMs` is the queue at which the rate is cut. `growth` is its factor for each second without one, and `firstGrowth`
+ * that until the first. Until then the rate also doubles with each round trip in which a part took at most `idleShare` of its turn.
+ */
 const MANNERS = {
-  alone: { queueMs: 30, cut: 0.7, growth: 1.5, firstGrowth: 30 },
+  alone: { queueMs: 30, cut: 0.7, growth: 1.5, firstGrowth: 30, idleShare: 0.2 },
   // Less queue than video reacts to, and a slower recovery, so that video keeps its rate.
-  watched: { queueMs: 12, cut: 0.6, growth: 1.25, firstGrowth: 8 },
+  watched: { queueMs: 12, cut: 0.6, growth: 1.25, firstGrowth: 8, idleShare: 0.1 },
 };
 
 /** What else uses the uplink: nothing, a page that may watch video, or a driver. */
@@ -41,9 +44,7 @@ export class DownloadPace {
     const stalled = measured ? waitedMs > this.#baseMs() + 2 * this.#manner(traffic).queueMs : waitedMs > 0;
     if (stalled || nowMs < this.#nextMs) return 0;
     if (traffic === "driven") this.#rate = RATE.least;
-    const bytes = Math.round(
-      Math.min(Math.max((this.#rate * PART_MS) / 1000, MIN_PART_BYTES), MAX_PART_BYTES),
-    );
+    const bytes = this.#partBytes();
     // A timer that fires late costs no rate, up to one part's time.
     this.#nextMs = Math.max(this.#nextMs, nowMs - PART_MS) + (1000 * bytes) / this.#rate;
     this.#sentMs.push(nowMs);
@@ -69,14 +70,29 @@ export class DownloadPace {
     // Only time in which parts flowed shows that the link has room.
     const flowedMs = Math.min(nowMs - this.#receivedMs, (1000 * MIN_PART_BYTES) / RATE.least);
     this.#receivedMs = nowMs;
-    const { queueMs, cut, growth, firstGrowth } = this.#manner(traffic);
+    const { queueMs, cut, growth, firstGrowth, idleShare } = this.#manner(traffic);
     if (recent.some((each) => each.roundTripMs - this.#baseMs() <= queueMs)) {
-      const factor = this.#cutMs === -Infinity ? firstGrowth : growth;
-      this.#rate = Math.min(this.#rate * factor ** (flowedMs / 1000), RATE.most);
+      const starting = this.#cutMs === -Infinity;
+      const steady = (starting ? firstGrowth : growth) ** (flowedMs / 1000);
+      const isIdle = starting && this.#shareOfTurn(roundTripMs) <= idleShare;
+      const doubling = isIdle ? 2 ** (flowedMs < roundTripMs ? flowedMs / roundTripMs : 1) : 1;
+      this.#rate = Math.min(this.#rate * Math.max(steady, doubling), RATE.most);
     } else if (sentMs > this.#cutMs + FILTER.ms) {
       // The queue needs time to drain, so parts from around the last cut say nothing of the new rate.
       [this.#rate, this.#cutMs] = [Math.max(this.#rate * cut, RATE.least), nowMs];
     }
+  }
+
+  #partBytes(): number {
+    return Math.round(Math.min(Math.max((this.#rate * PART_MS) / 1000, MIN_PART_BYTES), MAX_PART_BYTES));
+  }
+
+  /** At most this share of the time between parts goes on sending one. The shortest round trip includes sending a smallest part. */
+  #shareOfTurn(roundTripMs: number): number {
+    const bytes = this.#partBytes();
+    const lateMs = roundTripMs - this.#baseMs();
+    const sendMs = bytes < 2 * MIN_PART_BYTES ? roundTripMs : (lateMs * bytes) / (bytes - MIN_PART_BYTES);
+    return (sendMs * this.#rate) / (1000 * bytes);
   }
 
   #baseMs(): number {
