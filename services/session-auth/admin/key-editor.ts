@@ -9,6 +9,7 @@ import { follow } from "../../../util/async/value.ts";
 import { lockFileAsync } from "../../../util/file-lock.ts";
 import {
   authFilePath,
+  changedFile,
   type KeyChange,
   type KeyEntry,
   keyFacts,
@@ -22,6 +23,8 @@ import type { Table } from "../../shared/store/store.ts";
 import type { ChangedFile } from "./auth-file-worker.ts";
 
 const RETRY_MS = 2000;
+/** So few are rewritten in about 2 ms, and a thread takes a hundred times that to start. */
+const FEW_KEYS = 25;
 const CENTURY_MS = 100 * 365 * 24 * 3600_000;
 
 const Facts = z.record(z.string(), z.union([z.string(), z.number()]));
@@ -113,12 +116,10 @@ export class KeyEditor {
     const { keyring } = this.#context;
     const path = this.#path;
     using _lock = await lockFileAsync(path);
-    const change = decide(keyring.readFile().keys);
-    const worker = new Worker(new URL(`./auth-file-worker${extname(import.meta.url)}`, import.meta.url), {
-      execArgv: [],
-      workerData: { path, change },
-    });
-    const [{ text, settings }] = (await once(worker, "message")) as [ChangedFile];
+    const { keys } = keyring.readFile();
+    const change = decide(keys);
+    const { text, settings } =
+      keys.length <= FEW_KEYS ? changedFile(path, () => change) : await changedInWorker(path, change);
     await writeFileAtomic(path, text, { mode: 0o600 });
     keyring.adopt(settings);
     return change;
@@ -155,4 +156,12 @@ export class KeyEditor {
     this.#lastTask = result.catch(() => {});
     return result;
   }
+}
+
+async function changedInWorker(path: string, change: KeyChange): Promise<ChangedFile> {
+  const worker = new Worker(new URL(`./auth-file-worker${extname(import.meta.url)}`, import.meta.url), {
+    execArgv: [],
+    workerData: { path, change },
+  });
+  return (await once(worker, "message"))[0];
 }

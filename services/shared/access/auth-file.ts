@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { join } from "node:path";
-import { type Document, isMap, parseDocument } from "yaml";
+import { type Document, isMap, isScalar, parseDocument, type Scalar, visit } from "yaml";
 import { z } from "zod";
 import { randomSecret } from "../../../protocol/access/secrets.ts";
 import { lockFile } from "../../../util/file-lock.ts";
@@ -151,16 +151,34 @@ export function changedFile(
 /** The failsafe schema reads every scalar as text, so a robot named 007 or "no" keeps its name. */
 function readDocument(path: string): Document {
   const text = readText(path) ?? "";
-  const document = parseDocument(text, { schema: "failsafe" });
+  // The parser's own search for repeated names compares each name with every earlier one.
+  const document = parseDocument(text, { schema: "failsafe", uniqueKeys: false });
   if (document.contents === null)
     return parseDocument(`${text}\n${NEW_FILE}`.trimStart(), { schema: "failsafe" });
   const [error] = document.errors;
-  if (!error) return document;
+  if (!error) {
+    const repeated = repeatedName(document);
+    if (!repeated) return document;
+    const line = text.slice(0, repeated.range?.[0]).split("\n").length;
+    throw new Error(`${path}: the name at line ${line} is used twice`);
+  }
   // The parser's message quotes the file, which may hold the provider's secret.
   const problem = /oidc|secret/i.test(text)
     ? `${error.code} at line ${error.linePos?.[0].line}`
     : error.message;
   throw new Error(`${path}: ${problem}`);
+}
+
+function repeatedName(document: Document): Scalar | undefined {
+  let repeated: Scalar | undefined;
+  visit(document, {
+    Map(_key, { items }) {
+      const seen = new Set<unknown>();
+      const names = items.map(({ key }) => key).filter(isScalar);
+      repeated ??= names.find(({ value }) => seen.size === seen.add(value).size);
+    },
+  });
+  return repeated;
 }
 
 function settingsOf(document: Document, path: string): AuthSettings {
