@@ -8,6 +8,7 @@ import { busyCockpit } from "./busy-cockpit.ts";
 import { channels, scale } from "./fanout/fanout.ts";
 import { idle, start } from "./idle.ts";
 import { inspect } from "./inspect.ts";
+import { interfaces } from "./interfaces/interfaces.ts";
 import { rosImage } from "./ros-image.ts";
 import { CONTENDERS } from "./video/contenders.ts";
 import { controls } from "./video/controls.ts";
@@ -19,6 +20,7 @@ import { firstPicture, passthrough } from "./video/watching.ts";
 import { visits } from "./visits.ts";
 
 const PARTS = {
+  interfaces,
   controls,
   "first-picture": firstPicture,
   passthrough,
@@ -44,7 +46,11 @@ const command = new Command("npm run bench --")
   .option("--seconds <n>", "how long a run is measured", wholeNumber, 20)
   .option("--minutes <n>", "how long the idle part is measured", wholeNumber, 1)
   .option("--baseline <checkout>", "another version of Reins, for the inspect part to compare with")
-  .option("--only <a,b>", `of ${Object.keys(CONTENDERS).join(", ")}`, (text) => text.split(","))
+  .option(
+    "--only <a,b>",
+    `of ${Object.keys(CONTENDERS).join(", ")}; or the sizes, columns and rows of part interfaces`,
+    (text) => text.split(","),
+  )
   .option("--trace <files...>", "recorded links, in Mahimahi's format")
   .option("--results <file>", "keeps the video runs, and skips those that it has")
   .option("--time-limit <seconds>", "starts no video run that would end later", wholeNumber)

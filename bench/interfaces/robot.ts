@@ -1,0 +1,87 @@
+/** The robot that every interface calls, written with the library. It times the library's own calls. */
+import { randomBytes } from "node:crypto";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { bridge, preEncoded, rx, serveDaemon, tx } from "../../robot/index.ts";
+import { record } from "../../robot/record/record.ts";
+import { every } from "../../util/async/lifetime.ts";
+import { until } from "../../util/async/value.ts";
+import { createLog } from "../../util/log.ts";
+import { ROBOT } from "./features.ts";
+import { testPicture } from "./picture.ts";
+import { timeCall } from "./timing.ts";
+
+const { url, folder, size, echoUrl } = JSON.parse(process.argv[2]);
+const { signal } = new AbortController();
+const many = (length, make) => Array.from({ length }, (_, index) => make(index));
+const [message, picture] = [randomBytes(size.messageBytes), testPicture(size.picture)];
+const bytes = preEncoded("bytes.v1");
+const unlimited = { maxHz: 1000 };
+
+const socket = join(folder, "update.sock");
+const entries = many(size.apiEntries, (index) => ({ action: "installed", version: `1.${index}.0` }));
+await serveDaemon(socket, { "update.log": () => ({ entries }) }, signal);
+
+function film(camera, signal) {
+  camera.send(picture);
+  every(1000 / 30, signal, () => camera.send(picture));
+}
+
+const robot = await bridge({
+  id: ROBOT,
+  state: folder,
+  hubs: [{ url, key: process.env.REINS_KEY }],
+  drive: () => {},
+  cameras: { front: { source: film } },
+  channels: {
+    ...Object.fromEntries(many(size.channels, (index) => [`listed_${index}`, rx()])),
+    kept: rx(bytes, { resendOnSubscribe: true }),
+    answers: rx(bytes, unlimited),
+    bulk: rx(bytes, unlimited),
+    ask: tx("json.v1", { publish: "shared", ...unlimited }),
+    text: tx("json.v1", { publish: "shared", ...unlimited }),
+  },
+  api: { sockets: { update: socket } },
+  episodes: {},
+  layout: [{ tabs: ["teleop", "explorer", "log"] }],
+});
+robot.channels.kept.send(message);
+robot.channels.ask.on(() => robot.channels.answers.send(message));
+robot.channels.text.on((text) => text.length);
+const graph = many(size.graphEntries, (index) => ({
+  kind: "topic",
+  name: `/part_${index}/state`,
+  type: "sensor_msgs/msg/JointState",
+}));
+robot.inspect.offerGraph({ list: async () => graph });
+for (let line = 1; line <= size.logLines; line++)
+  robot.inspect.log({ level: "info", node: "planner", text: `Replanned round an obstacle: line ${line}.` });
+
+const box = { folder: join(folder, "box"), log: createLog("box"), channels: ["bulk"], afterS: 0.2 };
+await record(robot, box);
+for (let part = 0; part < 20; part++) robot.channels.bulk.send(randomBytes(size.incidentBytes / 20));
+
+const stored = (request) => until(request.status, ({ state }) => state !== "unsent", signal);
+await stored(robot.help.ask("Stuck at the gate"));
+
+const { exchange, orderOf } = await import("./echo.ts");
+const echoSocket = new (await import("ws")).WebSocket(echoUrl);
+await new Promise((resolve) => echoSocket.on("open", resolve));
+
+let asked;
+const calls = {
+  echo: async (echo) => (await exchange(echoSocket, orderOf(echo))).length,
+  "ask for help": {
+    async call() {
+      asked = robot.help.ask("Stuck at the dock");
+      await stored(asked);
+      return asked.status.get().state;
+    },
+    after: () => Promise.all([robot.help.withdraw("Stuck at the dock"), asked.outcome]),
+  },
+};
+console.log(JSON.stringify(Object.keys(calls)));
+for await (const line of createInterface({ input: process.stdin })) {
+  const [feature, argument] = JSON.parse(line);
+  console.log(JSON.stringify(await timeCall(calls[feature], argument)));
+}
