@@ -1,5 +1,5 @@
 import { reasonOf } from "../../../protocol/rpc/reason.ts";
-import { pause } from "../../../util/async/lifetime.ts";
+import { pause, within } from "../../../util/async/lifetime.ts";
 import type { Clock } from "../../../util/clock.ts";
 import { isDiskFull } from "../../../util/files.ts";
 import type { EpisodeFile } from "./file.ts";
@@ -67,9 +67,10 @@ export class EpisodeRecording {
   async #run(onStarted: () => void): Promise<void> {
     const { about, sources, maxS, now, checkRoom, onProgress } = this.#options;
     const { signal } = this.#life;
-    const cameras = sources.record(this.#file, about, signal);
+    const starting = within(signal);
+    const cameras = sources.record(this.#file, about, signal, () => starting.abort());
     for (;;) {
-      await pause(FLUSH_MS, signal);
+      await pause(FLUSH_MS, this.#startedMs === undefined ? starting.signal : signal);
       const [isLast, nowMs] = [signal.aborted, now()];
       if (this.#startedMs === undefined) this.#startWhenReady(cameras, nowMs);
       else this.#noteSilence(cameras, nowMs);

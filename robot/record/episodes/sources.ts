@@ -41,11 +41,15 @@ export class EpisodeSources {
     });
   }
 
-  /** Writes to the file until the signal aborts. The result has each camera's newest capture time, once it has one. */
+  /**
+   * Writes to the file until the signal aborts. The result has each camera's newest capture time, once it has one.
+   * `onFirstFrames` is called when all have.
+   */
   record(
     file: EpisodeFile,
     about: { id: string; task: string; by: string },
     signal: AbortSignal,
+    onFirstFrames: () => void,
   ): ReadonlyMap<string, number | undefined> {
     const { id: robot, manifest } = this.#context;
     const offer = manifest.get().drive;
@@ -59,7 +63,7 @@ export class EpisodeSources {
     );
     this.#recordDrive(file, signal);
     this.#recordChannels(file, signal);
-    return this.#recordCameras(file, cameras, signal);
+    return this.#recordCameras(file, cameras, signal, onFirstFrames);
   }
 
   #cameras(): string[] {
@@ -99,14 +103,22 @@ export class EpisodeSources {
     }
   }
 
-  #recordCameras(file: EpisodeFile, cameras: string[], signal: AbortSignal): Map<string, number | undefined> {
+  #recordCameras(
+    file: EpisodeFile,
+    cameras: string[],
+    signal: AbortSignal,
+    onFirstFrames: () => void,
+  ): Map<string, number | undefined> {
     const newestMs = new Map<string, number | undefined>(cameras.map((name) => [name, undefined]));
+    const awaited = new Set(cameras);
+    if (awaited.size === 0) onFirstFrames();
     for (const name of cameras) {
       const write: Parameters<typeof recordCamera>[3] = (message, { captureMs }) => {
         // Readers sort by time, and video decodes only in the order in which it came.
         const timeMs = Math.max(captureMs, newestMs.get(name) ?? captureMs);
         newestMs.set(name, timeMs);
         file.write(message, timeMs);
+        if (awaited.delete(name) && awaited.size === 0) onFirstFrames();
       };
       recordCamera(this.#parts.media, name, "full", write, signal);
     }
