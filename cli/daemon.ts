@@ -2,7 +2,7 @@
 
 import { robotIdProblem } from "../protocol/rpc/headers.ts";
 import type { Motors } from "../robot/bridge/drive/motors.ts";
-import { startOwnHub } from "../robot/bridge/link/own-hub.ts";
+import { type OwnHub, startOwnHub } from "../robot/bridge/link/own-hub.ts";
 import { GuardedMotors } from "../robot/daemon/guarded-motors.ts";
 import type { GuardedStreams } from "../robot/daemon/guarded-streams.ts";
 import type { ToWorker } from "../robot/daemon/messages.ts";
@@ -81,8 +81,18 @@ export async function runDaemon(flags: RobotFlags, options: DaemonOptions): Prom
     supervisor?.send({ kind: "warning", ...base });
   };
 
-  const ownHub = serve && (await startOwnHub({ ...serve, robot: id, state }, log));
-  stack.defer(() => ownHub?.close());
+  // The hub, the motors and the working process each take a while to load, so they load side by side.
+  let ownHub: OwnHub | undefined;
+  const hubs = Promise.try(async () => {
+    if (!serve) return remote;
+    ownHub = await startOwnHub({ ...serve, robot: id, state }, log);
+    return [{ url: ownHub.url, key: ownHub.key, authority: ownHub.authority, own: true }, ...remote];
+  });
+  const hubFailed = hubs.then(
+    () => false,
+    () => true,
+  );
+  stack.defer(() => hubFailed.then(() => ownHub?.close()));
   let motors: GuardedMotors | undefined;
   const noBase = options.drive?.noBase;
   if (drive && !noBase) {
@@ -108,13 +118,9 @@ export async function runDaemon(flags: RobotFlags, options: DaemonOptions): Prom
     streams = await guardStreams(options.streams, context);
   }
 
-  const hubs = [
-    ...(ownHub ? [{ url: ownHub.url, key: ownHub.key, authority: ownHub.authority, own: true }] : []),
-    ...remote,
-  ];
   const order = {
     config,
-    placement: { state, hubs, wait, episodes: drive && (options.episodes ?? {}) },
+    placement: { state, wait, episodes: drive && (options.episodes ?? {}) },
     record,
     drive,
     noBase,
@@ -128,7 +134,7 @@ export async function runDaemon(flags: RobotFlags, options: DaemonOptions): Prom
     );
     if (ownHub && flags.open && !flags.json) void openBrowser(browserUrl(flags, url), log);
   };
-  supervisor = new Supervisor({ entry, order, log, motors, streams, onReady });
+  supervisor = new Supervisor({ entry, order, hubs, log, motors, streams, onReady });
   for (const message of early) supervisor.send(message);
   warn(base.warning, base.away);
   process.once("exit", () => {
@@ -140,7 +146,9 @@ export async function runDaemon(flags: RobotFlags, options: DaemonOptions): Prom
     closeMotors().catch(() => {});
     supervisor.close();
   });
+  void hubFailed.then((failed) => failed && supervisor.close());
   await supervisor.run();
+  await hubs;
 }
 
 /** Prints each output after the motors have had it. */

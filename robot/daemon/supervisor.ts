@@ -4,6 +4,7 @@ import { after, every, within } from "../../util/async/lifetime.ts";
 import { retry } from "../../util/async/retry.ts";
 import type { Log } from "../../util/log.ts";
 import { SMALL_HEAP_ARGS } from "../../util/small-heap.ts";
+import type { HubTarget } from "../bridge/link/hub.ts";
 import type { GuardedMotors } from "./guarded-motors.ts";
 import type { GuardedStreams } from "./guarded-streams.ts";
 import {
@@ -23,6 +24,8 @@ const RESTART_MS = { least: 100, most: 5000 };
 export interface SupervisorOptions {
   entry: URL;
   order: WorkerOptions;
+  /** The working process loads meanwhile, and gets its order with these. If this rejects, close the supervisor. */
+  hubs: Promise<HubTarget[]>;
   log: Log;
   motors: GuardedMotors | undefined;
   streams?: GuardedStreams;
@@ -118,16 +121,25 @@ export class Supervisor {
     return end;
   }
 
+  #sendOrder(hubs: HubTarget[]): void {
+    if (this.#life.signal.aborted) return;
+    const { order } = this.#options;
+    // The hub has answered once, so a restarted process waits for it instead of giving up.
+    const wait = order.placement.wait || this.#everReady;
+    this.send({ kind: "order", order: { ...order, placement: { ...order.placement, hubs, wait } } });
+    for (const warning of this.#streamWarnings.values()) this.send(warning);
+    this.send({ kind: "warning", ...this.#warning });
+  }
+
   #receive(message: FromWorker): void {
     const { order, motors, streams, onReady } = this.#options;
     switch (message.kind) {
       case "listening":
         if (this.#life.signal.aborted) return this.send({ kind: "close" });
-        // The hub has answered once, so a restarted process waits for it instead of giving up.
-        order.placement.wait ||= this.#everReady;
-        this.send({ kind: "order", order });
-        for (const warning of this.#streamWarnings.values()) this.send(warning);
-        return this.send({ kind: "warning", ...this.#warning });
+        return void this.#options.hubs.then(
+          (hubs) => this.#sendOrder(hubs),
+          () => {},
+        );
       case "output":
         motors?.pass(message.output, message.sentMs);
         if (isNeutral(message.output.twist)) this.send({ kind: "resting", sentMs: message.sentMs });
