@@ -39,7 +39,7 @@ const robot = (down, up = 50) => ({ hops: 2, up, down });
 
 /**
  * By feature: the answer that a call must give, and the `echo` that is its baseline. An echo goes `hops` far, with
- * `up` bytes and `down` back. `restMs` between calls keeps them under a rate limit, or lets the robot come to rest.
+ * `up` bytes and `down` back. `restMs` between calls and `maxCalls` keep them under a rate limit.
  */
 export function featuresFor(size, { incidentBytes }) {
   const { robots, keys, channels, publishBytes, messageBytes, picture, apiEntries, graphEntries } = size;
@@ -58,9 +58,9 @@ export function featuresFor(size, { incidentBytes }) {
     "next message": { answer: messageBytes, echo: robot(messageBytes) },
     snapshot: { answer: picture.width, echo: { ...robot(0), jpeg: true }, restMs: 50 },
     "API call": { answer: apiEntries, echo: robot(45 * apiEntries) },
-    explorer: { answer: graphEntries, echo: robot(60 * graphEntries) },
+    explorer: { answer: graphEntries, echo: robot(60 * graphEntries), restMs: graphEntries / 20 },
     log: { answer: size.logLines, echo: robot(Math.min(100 * size.logLines, LOG_PAGE_BYTES)) },
-    "ask for help": { answer: "waiting", echo: hub(100) },
+    "ask for help": { answer: "waiting", echo: hub(100), maxCalls: 7 },
     "list help": { answer: robots, echo: hub(150 * robots) },
     "claim help": { answer: true, echo: hub(150) },
     "list incidents": { answer: 1, echo: robot(200) },

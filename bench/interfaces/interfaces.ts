@@ -13,12 +13,10 @@ import { here, startSite } from "./site.ts";
 import { inProcess } from "./timing.ts";
 import { webSdk } from "./web-sdk.ts";
 
-/** A cell is the median of the calls that fit in this time, after one that warms up. */
-const CELL_MS = 200;
-/** A robot may ask for help ten times a minute. */
-const MAX_CALLS = 8;
+/** For each of --rounds, a cell has this many calls or this much time, after one call that warms up. */
+const ROUND = { calls: 3, ms: 70 };
 /** A first call that takes this long is the cell's only one. */
-const SLOW_MS = 700;
+const SLOW_MS = 1500;
 const WORST_SHOWN = 12;
 
 function python({ facts }, stack) {
@@ -37,31 +35,26 @@ const INTERFACES = {
   command,
 };
 
-async function medianMs(call, isRight, restMs = 0) {
-  const times = [];
-  const more = () =>
-    times.length < 2 ? !(times[0] > SLOW_MS) : times.length <= MAX_CALLS && performance.now() < endMs;
-  let endMs;
-  while (more()) {
+async function medianMs(call, isRight, { rounds, restMs = 0, maxCalls = ROUND.calls * rounds }) {
+  async function timed() {
     const { ms, answer } = await call();
     if (!isRight(answer)) throw new Error(`it answered ${JSON.stringify(answer)}`);
-    times.push(ms);
-    endMs ??= performance.now() + CELL_MS;
     await sleep(restMs);
+    return ms;
   }
-  return percentile(times.length > 1 ? times.slice(1) : times, 50);
+  const firstMs = await timed();
+  if (firstMs > SLOW_MS) return firstMs;
+  const [times, endMs] = [[], performance.now() + ROUND.ms * rounds];
+  do times.push(await timed());
+  while (times.length < maxCalls && performance.now() < endMs);
+  return percentile(times, 50);
 }
 
-async function measure({ time }, feature, { answer, echo, restMs }) {
-  const ms = await medianMs(
-    () => time(feature),
-    (given) => given === answer,
-    restMs,
-  );
-  const baselineMs = await medianMs(
-    () => time("echo", echo),
-    (bytes) => bytes === undefined || (echo.jpeg ? bytes > 0 : bytes === echo.down),
-  );
+async function measure({ time }, feature, { answer, echo, ...pacing }, rounds) {
+  const isAnswer = (given) => given === answer;
+  const isEcho = (bytes) => bytes === undefined || (echo.jpeg ? bytes > 0 : bytes === echo.down);
+  const ms = await medianMs(() => time(feature), isAnswer, { rounds, ...pacing });
+  const baselineMs = await medianMs(() => time("echo", echo), isEcho, { rounds });
   return { ms, baselineMs, ratio: ms / baselineMs };
 }
 
@@ -94,7 +87,7 @@ function print(cells, features) {
   }
 }
 
-export async function interfaces({ folder, only = [] }) {
+export async function interfaces({ folder, rounds, only = [] }) {
   const features = Object.keys({ ...featuresFor(SIZES.small, {}), ...COMMAND_FEATURES });
   const kinds = [Object.keys(SIZES), Object.keys(INTERFACES), features];
   const unknown = only.find((name) => !kinds.flat().includes(name));
@@ -113,7 +106,7 @@ export async function interfaces({ folder, only = [] }) {
       await using stack = new AsyncDisposableStack();
       const opened = await INTERFACES[via](site, stack);
       for (const feature of wanted.filter((name) => opened.features.includes(name))) {
-        const result = await measure(opened, feature, rows[feature]).catch((error) => {
+        const result = await measure(opened, feature, rows[feature], rounds).catch((error) => {
           console.error(`${feature}, ${size}, ${via}: ${error.message}`);
           process.exitCode = 1;
         });
