@@ -4,11 +4,9 @@ import { create } from "@bufbuild/protobuf";
 import { Role } from "../protocol/gen/reins/v1/permit_pb.ts";
 import { SessionSchema } from "../protocol/gen/reins/v1/session_pb.ts";
 import type { OwnHubOptions, OwnHubReport } from "../robot/bridge/link/own-hub.ts";
-import { keepHeapSmall } from "../util/small-heap.ts";
 import { flushStandardStreams, unblockStandardStreams } from "../util/standard-streams.ts";
 import { startHub } from "./hub.ts";
 
-keepHeapSmall();
 unblockStandardStreams();
 const order: OwnHubOptions = JSON.parse(process.argv[2] as string);
 const report = (message: OwnHubReport): Promise<unknown> =>

@@ -1,4 +1,5 @@
 import { Argument, type Command } from "commander";
+import { keepHeapModerate } from "../../util/small-heap.ts";
 import { unblockStandardStreams } from "../../util/standard-streams.ts";
 import { addServeFlags, flag, parseUrl, type ServeFlags } from "../flags.ts";
 import type { HubOptions } from "../hub.ts";
@@ -24,6 +25,7 @@ export function addHubCommand(program: Command): void {
       const stop = stopRequested();
       const { startHub } = await import("../hub.ts");
       const hub = await startHub({ ...flags, service });
+      keepHeapModerate();
       if (flags.json || !service || service === "router") printReady(flags, { url: hub.url }, hub.addresses);
       await stop;
       await hub.drain();

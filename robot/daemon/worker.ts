@@ -4,7 +4,6 @@ import { every } from "../../util/async/lifetime.ts";
 import { follow, until, Value } from "../../util/async/value.ts";
 import { monotonicMs } from "../../util/clock.ts";
 import { createLog, type Log } from "../../util/log.ts";
-import { keepHeapSmall } from "../../util/small-heap.ts";
 import { flushStandardStreams, unblockStandardStreams } from "../../util/standard-streams.ts";
 import type { Robot } from "../bridge/bridge.ts";
 import { type Motors, MotorWriter } from "../bridge/drive/motors.ts";
@@ -49,7 +48,6 @@ type Running = Omit<Robot, "channels">;
  * ends the daemon with that message, and so does closing the robot, without one. It never returns.
  */
 export async function runWorker<Config>(start: (worker: Worker<Config>) => Promise<Running>): Promise<never> {
-  keepHeapSmall();
   unblockStandardStreams();
   const log = createLog("bridge");
   const life = new AbortController();
