@@ -29,12 +29,18 @@ export function createHttpApp({ tls, ...options }: HttpAppOptions = {}): Fastify
   const app = fastify({
     ...options,
     bodyLimit: MAX_BODY_BYTES,
+    // Fastify would load its own two compilers, which are over a hundred modules.
+    schemaController: { compilersFactory: { buildValidator: noSchemas, buildSerializer: noSchemas } },
     serverFactory: (handler) => createDualServer(handler, sockets, tls),
   });
   app.addHook("preClose", async () => {
     for (const socket of sockets) socket.destroy();
   });
   return app;
+}
+
+function noSchemas(): never {
+  throw new Error("a hub's routes have no Fastify schemas");
 }
 
 /** Resolves with the port. `flag` is what the user changes when it is taken. */
