@@ -53,9 +53,9 @@ export class Explorer {
   }
 
   async graph(known: string): Promise<MessageInitShape<typeof wire.GetGraphResponseSchema>> {
-    const entries = (await this.#list()).map(({ entry }) => entryToWire(entry));
-    const revision = hash("sha1", JSON.stringify(entries), "base64url");
-    return { revision, entries: revision === known ? [] : entries };
+    const entries = (await this.#list()).map(({ entry }) => entry);
+    const revision = hash("sha1", JSON.stringify(entries, ["kind", "name", "type"]), "base64url");
+    return { revision, entries: revision === known ? [] : entries.map(entryToWire) };
   }
 
   async describe(
