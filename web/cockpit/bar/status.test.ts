@@ -32,7 +32,27 @@ test("a confirmed stop does not hide another reason for not moving", () => {
   expect(words({ ownStop, cause: { code: "stop", message: "Guest stopped it." } })).toContain(
     "Stop confirmed",
   );
-  expect(words({ ownStop, cause: { code: "video", message: "Frozen." } })).toContain("Frozen.");
+  expect(words({ ownStop, cause: { code: "video", message: "Frozen." } })).toBe(
+    "warn | Stop confirmed | Frozen.",
+  );
+});
+
+test.each([
+  { cause: { code: "video", message: "The robot will not move." } },
+  { cause: { code: "stale", message: "Too late." } },
+  { robotStop: { code: "watchdog", message: "So it stopped." } },
+  { limit: { assist: "obstacle", scale: 0, message: "In the way." } },
+])("a robot that navigates is not said to stand still for its driver's trouble: %j", (trouble) => {
+  const following = words({ ...trouble, state: { goal: { name: "Ada", following: true } } });
+  const byItself = words({ ...trouble, state: { movingByItself: true } });
+  expect([following, byItself].map((line) => line.split(" | ")[1])).toEqual([
+    "Following Ada's goal",
+    "Moving by itself",
+  ]);
+  for (const line of [following, byItself]) {
+    expect(line).not.toContain("will not move");
+    expect(line.includes("You cannot drive now")).toBe("cause" in trouble);
+  }
 });
 
 test("a driver is not told of a reconnect in a part that driving does not use", () => {

@@ -66,6 +66,9 @@ const PAST_CONDITIONS: Record<string, string> = {
   local: "Someone at the robot had control. Press again to drive on.",
 };
 
+/** The robot's own words for these say that it will not move, which is untrue while it navigates. */
+const REFUSALS: Record<string, string> = { video: "The picture is frozen, late or missing." };
+
 /** The one thing that the person most needs to know: why the robot will not move, and what to do. */
 export function statusOf(situation: Situation): Status {
   return RULES.map((rule) => rule(situation)).find(Boolean) ?? whoDrives(situation);
@@ -102,10 +105,11 @@ function ownStop(situation: Situation): Status | undefined {
       : say("danger", title, `${sentence(stop.reason)} Stop the robot by other means.`);
   }
   if (stop?.state === "asked") return say("warn", "Stop asked", "Waiting for the robot to confirm.");
-  if (!stop || (cause && !AFTER_A_STOP.has(cause.code))) return undefined;
+  if (!stop) return undefined;
   // A goal that came after the stop has set the robot off again.
   if (state?.goal) return undefined;
   if (state?.movingByItself) return say("warn", "Stop confirmed", "The robot has not come to rest yet.");
+  if (cause && !AFTER_A_STOP.has(cause.code)) return say("warn", "Stop confirmed", cause.message);
   if (!offer) return say("warn", "Stop confirmed", "Reins does not control this robot's motors.");
   // This page is not told when another driver sets off again, which may be at once.
   if (state?.driver && state.driver.viewerId !== viewerId)
@@ -128,6 +132,7 @@ function notMoving(situation: Situation): Status | undefined {
   const { cause, control, robotStop, roundTripMs, offer } = situation;
   // With no word from the robot, the page cannot know whether it moves.
   if (cause?.code === "no_beacon") return say("warn", "No answer", cause.message);
+  if (movesWithoutDriver(situation)) return undefined;
   if (cause?.code === "stale" && offer) {
     // The round trip is a median, so it can still be under the limit when commands are already late.
     const isOver = roundTripMs !== undefined && roundTripMs > offer.maxAgeMs;
@@ -143,8 +148,15 @@ function notMoving(situation: Situation): Status | undefined {
   return say("warn", "Stopped", PAST_CONDITIONS[robotStop.code] ?? robotStop.message);
 }
 
-function assisted({ limit, control }: Situation): Status | undefined {
+/** What keeps a driver's commands from moving the robot does not hold up its own navigation. */
+function movesWithoutDriver({ state }: Situation): boolean {
+  return Boolean(state?.goal || state?.movingByItself);
+}
+
+function assisted(situation: Situation): Status | undefined {
+  const { limit, control } = situation;
   if (!limit || !isTrouble(limit.assist) || control.state !== "driving") return undefined;
+  if (movesWithoutDriver(situation)) return undefined;
   if (limit.scale > 0) return say("warn", "You are driving", limit.message);
   const next = limit.assist === "obstacle" ? " Drive another way, or creep." : "";
   return say("warn", "Held back", `${limit.message}${next}`);
@@ -160,16 +172,23 @@ function lostControl({ controlEnd }: Situation): Status | undefined {
   return say("warn", "Not in control", detail);
 }
 
-function ownMotion({ state, control }: Situation): Status | undefined {
+function ownMotion({ state, control, cause }: Situation): Status | undefined {
   if (!state || control.state === "asking") return undefined;
   const { goal, movingByItself } = state;
+  const refusal = cause && !AFTER_A_STOP.has(cause.code) && (REFUSALS[cause.code] ?? cause.message);
+  const cannotDrive = refusal && `You cannot drive now. ${refusal}`;
   if (goal) {
     const title = goal.following ? `Following ${goal.name}'s goal` : `${goal.name} sent a goal`;
+    if (cannotDrive) return say("warn", title, `Stop cancels it. ${cannotDrive}`);
     const how = control.state === "driving" ? "You have control. Stop or driving" : "Stop or taking control";
     return say(goal.following ? "accent" : "quiet", title, `${how} cancels it.`);
   }
   if (!movingByItself) return undefined;
-  return say("warn", "Moving by itself", "The robot's odometry shows motion that nobody here started.");
+  return say(
+    "warn",
+    "Moving by itself",
+    cannotDrive || "The robot's odometry shows motion that nobody here started.",
+  );
 }
 
 /** The warning names its own subject: the drive output, the latch's file or the black box. */
