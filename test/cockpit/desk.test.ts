@@ -78,6 +78,9 @@ test("on a phone, trouble moves no row that is in use, and a press just after a 
   await robots[LONG_NAME].close();
   await row(page, LONG_NAME).getByText("Last seen").waitFor();
   expect((await row(page, LONG_NAME).boundingBox()).height).toBe(height);
+
+  await page.goto(`${hub.url}/#tab=Help`);
+  await page.locator(".desk-rows").waitFor({ state: "detached" });
 });
 
 test("thumbnails are asked only of robots in view, light the indicator, and obey consent, the passphrase and a ban", async () => {

@@ -21,7 +21,7 @@ interface DeskProps {
   hub: Hub;
   /** Go straight to the robot when the hub knows no other. */
   skipIfOne: boolean;
-  /** The name of the tab to start on. */
+  /** The tab that the address names. It is shown at the start, and when the address changes. */
   firstTab?: string;
   onSignedOut(notice?: string): void;
 }
@@ -40,6 +40,7 @@ export function Desk({ hub, skipIfOne, firstTab = "Robots", onSignedOut }: DeskP
   const helpReasons = useHelpReasons(hub);
   const helpCount = useHelpQueue(hub).requests.length;
   const [tabName, setTabName] = useState(firstTab);
+  useEffect(() => setTabName(firstTab), [firstTab]);
 
   useEffect(() => {
     if (list.state === "closed" && list.signedOut) onSignedOut(sentence(list.reason));
