@@ -1,8 +1,7 @@
 import { Code, ConnectError } from "@connectrpc/connect";
 import { Role } from "../../protocol/gen/reins/v1/permit_pb.ts";
 import type { Session } from "../../protocol/gen/reins/v1/session_pb.ts";
-import { serveServerStream } from "../../protocol/rpc/call-stream.ts";
-import { every } from "../../util/async/lifetime.ts";
+import { every, pause, within } from "../../util/async/lifetime.ts";
 import { follow, Value } from "../../util/async/value.ts";
 import { reachesAll } from "../shared/access/reach.ts";
 import { callerOf, signedInCaller } from "../shared/caller.ts";
@@ -19,6 +18,8 @@ import { sessionFacts, signIn } from "./sign-in.ts";
 
 /** How soon a session that another replica ended is seen here. */
 const ENDED_POLL_MS = 500;
+/** A day of ended sessions can be more than one message holds. */
+const PAGE_SESSIONS = 1000;
 const SWEEP_MS = 3600_000;
 
 export const authService: Service<"session-auth"> = (context) => {
@@ -39,9 +40,11 @@ export const authService: Service<"session-auth"> = (context) => {
 
     async listSessions(_request, call) {
       const { session: caller } = signedInCaller(call);
-      const live = await sessions.live();
+      const live = caller.role === Role.ADMIN ? await sessions.live() : [await sessions.find(caller.id)];
       return {
-        sessions: live.filter((session) => mayManage(caller, session) && context.keyring.backs(session)),
+        sessions: live
+          .filter((session) => session !== undefined)
+          .filter((session) => mayManage(caller, session) && context.keyring.backs(session)),
       };
     },
 
@@ -57,19 +60,20 @@ export const authService: Service<"session-auth"> = (context) => {
       return { keyName: context.keyring.keyOf(session)?.name };
     },
 
-    watchEnded: (_request, call) =>
-      serveServerStream(call.signal, (stream) => {
-        const newlyEnded = sessions.endedPoller();
-        let first = true;
-        const report = async (): Promise<void> => {
-          const ended = await newlyEnded();
-          if (first || ended.length > 0) stream.send({ sessions: ended });
-          first = false;
-        };
-        const poll = (): void => void report().catch(stream.close);
-        follow(endings, stream.signal, poll);
-        every(ENDED_POLL_MS, stream.signal, poll);
-      }),
+    async *watchEnded(_request, { signal }) {
+      const newlyEnded = sessions.endedPoller();
+      for (let first = true; !signal.aborted; first = false) {
+        const endedBefore = endings.get();
+        const ended = await newlyEnded();
+        for (let start = 0; start < ended.length; start += PAGE_SESSIONS)
+          yield { sessions: ended.slice(start, start + PAGE_SESSIONS), more: true };
+        if (first || ended.length > 0) yield { more: false };
+        const wait = within(signal);
+        follow(endings, wait.signal, (count) => count !== endedBefore && wait.abort());
+        await pause(ENDED_POLL_MS, wait.signal);
+        wait.abort();
+      }
+    },
   };
 };
 

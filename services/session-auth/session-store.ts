@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { create, fromJsonString, type MessageInitShape, toJsonString } from "@bufbuild/protobuf";
 import { timestampFromMs, timestampMs } from "@bufbuild/protobuf/wkt";
 import { Code, ConnectError } from "@connectrpc/connect";
@@ -16,6 +17,7 @@ const SIGN_INS = { atOnce: 2000, hz: 5 };
 const RECENT_MS = 10_000;
 /** A poller reads the whole list this often, to forget the sessions that have expired. */
 const FULL_READ_MS = 3600_000;
+const PARSED_IN_A_TURN = 500;
 
 /** The sessions that have been given out, and those ended early. Both are kept until they would expire. */
 export class SessionStore {
@@ -67,7 +69,7 @@ export class SessionStore {
   }
 
   async live(): Promise<Session[]> {
-    return [...(await this.#live.all()).values()].map(parse);
+    return parseAll([...(await this.#live.all()).values()]);
   }
 
   /**
@@ -88,7 +90,7 @@ export class SessionStore {
         fullReadMs = nowMs;
       } else for (const [id] of unseen) known.add(id);
       polledMs = nowMs;
-      return unseen.map(([, text]) => parse(text));
+      return parseAll(unseen.map(([, text]) => text));
     };
   }
 
@@ -105,6 +107,13 @@ function recoverSession(id: string, writtenMs: number): { value: string; expires
   const expires = Math.ceil(writtenMs) + SESSION_LIFETIME_MS;
   const session = create(SessionSchema, { id, name: "(record lost)", expireTime: timestampFromMs(expires) });
   return { value: toJsonString(SessionSchema, session), expires };
+}
+
+/** A day's sessions can be many, and a stop that passes through this process must not wait for them. */
+async function parseAll(texts: string[]): Promise<Session[]> {
+  const sessions: Session[] = [];
+  for (const text of texts) if (sessions.push(parse(text)) % PARSED_IN_A_TURN === 0) await setImmediate();
+  return sessions;
 }
 
 function parse(text: string): Session {

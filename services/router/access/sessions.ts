@@ -3,9 +3,9 @@ import { Code, ConnectError } from "@connectrpc/connect";
 import { AuthService } from "../../../protocol/gen/reins/v1/auth_pb.ts";
 import type { Session } from "../../../protocol/gen/reins/v1/session_pb.ts";
 import { after, every, onAbort } from "../../../util/async/lifetime.ts";
-import { follow, until, type Value } from "../../../util/async/value.ts";
+import { follow, until } from "../../../util/async/value.ts";
 import { KEY_PREFIX } from "../../shared/access/auth-file.ts";
-import { followEndedSessions, mayStillStop } from "../../shared/access/ended-sessions.ts";
+import { type EndedSessions, followEndedSessions, mayStillStop } from "../../shared/access/ended-sessions.ts";
 import type { ServiceContext } from "../../shared/service.ts";
 
 const AUTH_TIMEOUT_MS = 3000;
@@ -16,7 +16,7 @@ const EXPIRY_CHECK_MS = 1000;
 /** Tells whose a token or a key is, and whether that session still stands. */
 export class Sessions {
   readonly #context: ServiceContext;
-  readonly #ended: Value<Map<string, Session> | undefined>;
+  readonly #ended: EndedSessions;
   /** The session that stands for each bare key in use, by the key's id. */
   readonly #ofKeys = new Map<string, Promise<Session>>();
 
@@ -38,8 +38,8 @@ export class Sessions {
 
   /** Asks session-auth what it must: a session of its own for a bare key, and the list of ended ones. */
   async confirm(credential: string, identified: Session, source: string): Promise<Session> {
-    if (!this.#ended.get()) {
-      await until(this.#ended, Boolean, AbortSignal.timeout(AUTH_TIMEOUT_MS)).catch(() => {
+    if (!this.#ended.revision.get()) {
+      await until(this.#ended.revision, Boolean, AbortSignal.timeout(AUTH_TIMEOUT_MS)).catch(() => {
         throw new ConnectError("the hub's session-auth service does not answer", Code.Unavailable);
       });
     }
@@ -56,7 +56,7 @@ export class Sessions {
 
   /** The error for a session that is no longer valid. */
   endOf(session: Session): ConnectError | undefined {
-    if (this.#context.keyring.backs(session) && !this.#ended.get()?.has(session.id)) return undefined;
+    if (this.#context.keyring.backs(session) && !this.#ended.has(session.id)) return undefined;
     return sessionEnded();
   }
 
@@ -71,7 +71,7 @@ export class Sessions {
   onChange(listener: () => void): void {
     const { keyring, signal } = this.#context;
     onAbort(signal, keyring.ids.subscribe(listener));
-    onAbort(signal, this.#ended.subscribe(listener));
+    onAbort(signal, this.#ended.revision.subscribe(listener));
     every(EXPIRY_CHECK_MS, signal, listener);
   }
 

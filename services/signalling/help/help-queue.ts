@@ -1,8 +1,7 @@
 import { MAX_OPEN_ASKS } from "../../../protocol/help.ts";
 import { every, onAbort } from "../../../util/async/lifetime.ts";
-import type { ReadonlyValue } from "../../../util/async/value.ts";
 import { monotonicMs } from "../../../util/clock.ts";
-import { followEndedSessions } from "../../shared/access/ended-sessions.ts";
+import { type EndedSessions, followEndedSessions } from "../../shared/access/ended-sessions.ts";
 import type { ServiceContext } from "../../shared/service.ts";
 import type { Presence } from "../presence.ts";
 import { claimantOf } from "./claims.ts";
@@ -25,7 +24,7 @@ export class HelpQueue {
   readonly store: HelpStore;
   readonly #context: ServiceContext;
   readonly #webhook: WebhookSender | undefined;
-  readonly #ended: ReadonlyValue<ReadonlyMap<string, unknown> | undefined>;
+  readonly #ended: EndedSessions;
   readonly #linked = new Map<string, LinkedRobot>();
   #rules = new Map<string, RobotRules>();
   readonly #writing = new Set<string>();
@@ -87,9 +86,7 @@ export class HelpQueue {
     const { keyring, bans } = this.#context;
     const session = claimantOf(operator);
     if (!session || !keyring.complete) return false;
-    return (
-      !keyring.backs(session) || Boolean(this.#ended.get()?.has(session.id) || bans.refusal(session, robot))
-    );
+    return !keyring.backs(session) || Boolean(this.#ended.has(session.id) || bans.refusal(session, robot));
   }
 
   #sight(robot: string, online: Set<string>): Sighting {

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { Code, ConnectError } from "@connectrpc/connect";
 import { randomSecret } from "../../../protocol/access/secrets.ts";
 import { Value } from "../../../util/async/value.ts";
@@ -78,8 +79,11 @@ export class HelpStore {
       const result = change(draft);
       if (!draft.changed) return result;
       beforeWrite(robot, draft);
-      const text = JSON.stringify(draft.record);
-      if (!(await this.#table.swap(robot, before, text, LIFETIME_MS))) continue;
+      const text = isDeepStrictEqual(draft.record, NO_RECORD) ? undefined : JSON.stringify(draft.record);
+      const written = text
+        ? await this.#table.swap(robot, before, text, LIFETIME_MS)
+        : before === undefined || (await this.#table.remove(robot, before));
+      if (!written) continue;
       // The store may have answered after a later write, so the copy takes what it holds now.
       const stored = (await this.#table.get(robot).catch(() => undefined)) ?? text;
       this.#written.add(robot);

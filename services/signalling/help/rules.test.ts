@@ -124,11 +124,12 @@ test("a claim lasts while its operator is with the robot, and lapses 10 min afte
   expect(robot.events).toEqual(["opened", "claimed", "released", "withdrawn"]);
 });
 
-test("a forgotten robot's requests are withdrawn", () => {
+test("a forgotten robot's requests are withdrawn, and nothing of it is kept", () => {
   const robot = watched();
   robot.see(OFFLINE, 20);
   robot.see({ where: "forgotten" }, 10);
   expect(robot.events).toEqual(["opened", "withdrawn"]);
+  robot.change((draft) => expect(draft.record).toEqual(emptyRecord()));
 });
 
 describe("a robot's asks", () => {

@@ -110,6 +110,7 @@ export class RobotRules {
     const { record } = draft;
     if (this.#forgottenMs >= FORGOTTEN_MS) {
       for (const request of draft.open) draft.withdraw(request);
+      if (record.requests.length > 0) record.requests = [];
       if (record.raised.length > 0) record.raised = [];
       return;
     }
