@@ -15,14 +15,14 @@ import {
   controlFrame,
   HIGH_WATER_BYTES,
   KEEPALIVE_FRAME,
-  KEEPALIVE_MS,
   MAX_UNREAD_FRAMES,
-  SILENCE_MS,
 } from "../../../protocol/rpc/socket-frames.ts";
-import { after, every, onAbort } from "../../../util/async/lifetime.ts";
+import { after, onAbort } from "../../../util/async/lifetime.ts";
 import { SendQueue } from "../../../util/async/send-queue.ts";
+import { monotonicMs } from "../../../util/clock.ts";
 import { observeCall } from "../../shared/serve.ts";
 import type { Edge } from "./edge-context.ts";
+import { Keepalive } from "./keepalive.ts";
 import { METER, type Procedure, SOURCE } from "./procedure.ts";
 import {
   MAX_ANONYMOUS_BYTES,
@@ -31,6 +31,7 @@ import {
   requestHolder,
   workloadOf,
 } from "./request-limits.ts";
+import { writeMessage } from "./socket-message.ts";
 import type { Upgrade } from "./upgrades.ts";
 
 /** Undefined when no method has this path. */
@@ -41,6 +42,7 @@ type Streaming = (input: Message | AsyncIterable<Message>, call: HandlerContext)
 const HEAD_TIMEOUT_MS = 5000;
 /** A refused caller has this long to read why. */
 const REFUSED_LINGER_MS = 2000;
+const KEEPALIVE_BYTES = Buffer.from(KEEPALIVE_FRAME);
 const PROTOCOL_ERROR = 1002;
 /** Messages that may wait before the socket is no longer read. Bytes count too. */
 const HIGH_WATER_MESSAGES = 1024;
@@ -68,6 +70,7 @@ class SocketCall {
   readonly #life = new AbortController();
   readonly #unread = new SendQueue<Uint8Array>(4 * MAX_UNREAD_FRAMES);
   readonly #meter = { bytes: { in: 0, out: 0 } };
+  readonly #keepalive: Keepalive;
   #unreadBytes = 0;
   #authorized = false;
 
@@ -75,12 +78,17 @@ class SocketCall {
     this.#connection = connection;
     this.#edge = edge;
     this.#socket = socket;
+    this.#keepalive = new Keepalive({
+      probe: () => socket.send(KEEPALIVE_FRAME),
+      giveUp: () => socket.terminate(),
+      now: monotonicMs,
+      signal: this.#life.signal,
+    });
   }
 
   serve({ url, source }: Upgrade, find: FindHandler): void {
     const socket = this.#socket;
     const { signal } = this.#life;
-    let quietMs = 0;
     let started = false;
     let bytesRead = 0;
     this.#connection.on("data", (chunk: Buffer) => {
@@ -88,8 +96,9 @@ class SocketCall {
       if (!this.#authorized && bytesRead > MAX_ANONYMOUS_BYTES) socket.pause();
     });
     socket.on("message", (data: Buffer, isBinary) => {
-      quietMs = 0;
+      this.#keepalive.heard();
       if (isBinary) return this.#receive(data);
+      if (data.equals(KEEPALIVE_BYTES)) return;
       try {
         if (data.length > MAX_ANONYMOUS_BYTES) throw new RangeError("the frame is too long");
         const { headers, end } = ClientFrame.parse(JSON.parse(data.toString()));
@@ -105,11 +114,6 @@ class SocketCall {
     socket.on("close", () => this.#life.abort(new ConnectError("the caller has gone", Code.Canceled)));
     onAbort(signal, () => this.#unread.end(signal.reason));
     after(HEAD_TIMEOUT_MS, signal, () => void (started || socket.terminate()));
-    every(KEEPALIVE_MS, signal, () => {
-      quietMs += KEEPALIVE_MS;
-      if (quietMs > SILENCE_MS + KEEPALIVE_MS) socket.terminate();
-      else socket.send(KEEPALIVE_FRAME);
-    });
   }
 
   #receive(data: Buffer): void {
@@ -173,19 +177,14 @@ class SocketCall {
     for await (const output of implementation(input, call)) {
       const parts = encodeParts(method.output, output);
       if (this.#socket.bufferedAmount < HIGH_WATER_BYTES) this.#send(parts);
-      else await new Promise((resolve) => this.#send(parts, resolve));
+      else await new Promise<void>((resolve) => this.#send(parts, resolve));
     }
   }
 
-  /** One WebSocket message, with a fragment for each part, in one write. */
-  #send(parts: Uint8Array[], onWritten?: (error?: Error) => void): void {
-    this.#connection.cork();
-    for (const [index, part] of parts.entries()) {
-      const fin = index === parts.length - 1;
-      this.#meter.bytes.out += part.length;
-      this.#socket.send(part, { binary: true, fin }, fin ? onWritten : undefined);
-    }
-    this.#connection.uncork();
+  #send(parts: Uint8Array[], onWritten?: () => void): void {
+    if (this.#socket.readyState !== this.#socket.OPEN) return onWritten?.();
+    this.#meter.bytes.out += writeMessage(this.#connection, parts, onWritten);
+    this.#keepalive.sent();
   }
 
   async *#inputs({ input }: DescMethod): AsyncGenerator<Message, undefined> {
