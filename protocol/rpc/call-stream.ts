@@ -38,19 +38,34 @@ export function serveBidiStream<In, Out>(
   });
 }
 
-/** Serves a server-streaming call. */
-export async function* serveServerStream<Out>(
+/** Serves a server-streaming call. It starts with the first read, as a generator would, but adds no step to later ones. */
+export function serveServerStream<Out>(
   signal: AbortSignal,
   start: (stream: CallStream<Out>) => void,
 ): AsyncIterable<Out> {
-  signal.throwIfAborted();
-  const { stream, sendQueue } = openStream<Out>(signal);
-  try {
-    start(stream);
-    yield* sendQueue;
-  } finally {
-    stream.close();
-  }
+  let stream: QueuedStream<Out> | undefined;
+  const first = async (): Promise<IteratorResult<Out>> => {
+    signal.throwIfAborted();
+    stream = new QueuedStream(signal);
+    try {
+      start(stream);
+    } catch (error) {
+      return iterator.throw(error);
+    }
+    return stream.queue.next();
+  };
+  const iterator = {
+    next: (): Promise<IteratorResult<Out>> => stream?.queue.next() ?? first(),
+    async return(): Promise<IteratorResult<Out>> {
+      stream?.close();
+      return { done: true, value: undefined };
+    },
+    async throw(error: unknown): Promise<never> {
+      stream?.close();
+      throw error;
+    },
+  };
+  return { [Symbol.asyncIterator]: () => iterator };
 }
 
 /** Makes a two-way call. It resolves when either end closes it cleanly, and rejects with its error otherwise. */
@@ -60,10 +75,10 @@ export async function callBidiStream<In, Out>(
   handler: StreamHandler<In, NoInfer<Out>>,
 ): Promise<void> {
   options.signal.throwIfAborted();
-  const { stream, sendQueue } = openStream<Out>(options.signal);
+  const stream = new QueuedStream<Out>(options.signal);
   try {
     const receive = handler(stream);
-    for await (const message of method(sendQueue, { ...options, signal: stream.signal })) {
+    for await (const message of method(stream.queue, { ...options, signal: stream.signal })) {
       if (stream.signal.aborted) break;
       receive(message);
     }
@@ -78,17 +93,25 @@ export async function callBidiStream<In, Out>(
 /** A stream's abort reason after a clean close. */
 const CLOSED = new DOMException("the call has ended", "AbortError");
 
-function openStream<Out>(signal: AbortSignal): { stream: CallStream<Out>; sendQueue: SendQueue<Out> } {
-  const life = within(signal);
-  const sendQueue = new SendQueue<Out>(MAX_WAITING);
-  onAbort(life.signal, () => sendQueue.end(life.signal.reason === CLOSED ? undefined : life.signal.reason));
-  const stream: CallStream<Out> = {
-    signal: life.signal,
-    get waiting() {
-      return sendQueue.size;
-    },
-    send: (message) => void (sendQueue.push(message) || life.abort(sendQueue.error)),
-    close: (error) => life.abort(error ?? CLOSED),
+class QueuedStream<Out> implements CallStream<Out> {
+  readonly signal: AbortSignal;
+  readonly queue = new SendQueue<Out>(MAX_WAITING);
+  readonly #life: AbortController;
+
+  constructor(parent: AbortSignal) {
+    this.#life = within(parent);
+    const { signal } = this.#life;
+    this.signal = signal;
+    onAbort(signal, () => this.queue.end(signal.reason === CLOSED ? undefined : signal.reason));
+  }
+
+  get waiting(): number {
+    return this.queue.size;
+  }
+
+  readonly send = (message: Out): void => {
+    if (!this.queue.push(message)) this.#life.abort(this.queue.error);
   };
-  return { stream, sendQueue };
+
+  readonly close = (error?: unknown): void => this.#life.abort(error ?? CLOSED);
 }

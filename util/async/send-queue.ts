@@ -1,11 +1,14 @@
 import { Code, ConnectError } from "@connectrpc/connect";
 
-/** A bounded queue that one reader iterates. When it is full it fails, and what waited is dropped. */
-export class SendQueue<T> implements AsyncIterable<T> {
+/**
+ * A bounded queue that one reader iterates. When it is full it fails, and what waited is dropped.
+ * Every streamed message passes through several, so it is its own iterator, which costs less than a generator.
+ */
+export class SendQueue<T> implements AsyncIterableIterator<T> {
   readonly #limit: number;
   #items: T[] = [];
   #end: { error: unknown } | undefined;
-  #wake: (() => void) | undefined;
+  #reader: ((next: IteratorResult<T> | Promise<IteratorResult<T>>) => void) | undefined;
 
   constructor(limit: number) {
     this.#limit = limit;
@@ -29,23 +32,38 @@ export class SendQueue<T> implements AsyncIterable<T> {
       this.end(new ConnectError(`the other end is ${this.#limit} messages behind`, Code.ResourceExhausted));
       return false;
     }
-    this.#items.push(item);
-    this.#wake?.();
+    if (this.#reader) this.#answer({ done: false, value: item });
+    else this.#items.push(item);
     return true;
   }
 
   /** The reader gets what waits, then the error if there is one. */
   end(error?: unknown): void {
     this.#end ??= { error };
-    this.#wake?.();
+    if (this.#reader) this.#answer(this.next());
   }
 
-  async *[Symbol.asyncIterator](): AsyncGenerator<T> {
-    for (;;) {
-      if (this.#items.length > 0) yield this.#items.shift() as T;
-      else if (this.#end?.error !== undefined) throw this.#end.error;
-      else if (this.#end) return;
-      else await new Promise<void>((resolve) => (this.#wake = resolve));
-    }
+  next(): Promise<IteratorResult<T>> {
+    if (this.#items.length > 0) return Promise.resolve({ done: false, value: this.#items.shift() as T });
+    if (!this.#end) return new Promise((resolve) => (this.#reader = resolve));
+    return this.#end.error === undefined ? this.return() : this.throw(this.#end.error);
+  }
+
+  /** The reader has stopped. Connect requires this and `throw` of a call's input. */
+  return(): Promise<IteratorResult<T>> {
+    return Promise.resolve({ done: true, value: undefined });
+  }
+
+  throw(error: unknown): Promise<never> {
+    return Promise.reject(error);
+  }
+
+  [Symbol.asyncIterator](): this {
+    return this;
+  }
+
+  #answer(next: IteratorResult<T> | Promise<IteratorResult<T>>): void {
+    this.#reader?.(next);
+    this.#reader = undefined;
   }
 }
