@@ -10,6 +10,7 @@ import { idle, start } from "./idle.ts";
 import { inspect } from "./inspect.ts";
 import { interfaces } from "./interfaces/interfaces.ts";
 import { rosImage } from "./ros-image.ts";
+import { soak } from "./soak/soak.ts";
 import { CONTENDERS } from "./video/contenders.ts";
 import { controls } from "./video/controls.ts";
 import { viewers } from "./video/crowd.ts";
@@ -32,6 +33,7 @@ const PARTS = {
   inspect,
   "ros-image": rosImage,
   visits,
+  soak,
   "busy-cockpit": busyCockpit,
 };
 
@@ -44,7 +46,7 @@ const command = new Command("npm run bench --")
   .argument("[parts...]", `video or one of its scenarios, ${Object.keys(PARTS).join(", ")} (default: all)`)
   .option("--rounds <n>", "runs for each contender", wholeNumber, 3)
   .option("--seconds <n>", "how long a run is measured", wholeNumber, 20)
-  .option("--minutes <n>", "how long the idle part is measured", wholeNumber, 1)
+  .option("--minutes <n>", "how long the idle and soak parts are measured", wholeNumber, 1)
   .option("--baseline <checkout>", "another version of Reins, for the inspect part to compare with")
   .option(
     "--only <a,b>",

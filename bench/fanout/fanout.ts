@@ -89,6 +89,12 @@ export async function channels(run) {
   for (const name of ["large", "small"]) {
     const [{ title }, other] = [columns[name], `${name}-foxglove`];
     target(`${title}: delay at p50, ms over Foxglove`, at(name, "delayMs") - at(other, "delayMs"), 2);
+    if (name === "large")
+      target(
+        `${title}: delay at p95, against Foxglove`,
+        at(name, "delayMs", 95) / at(other, "delayMs", 95),
+        2,
+      );
     target(`${title}: robot's CPU, against Foxglove`, at(name, "robotCpu") / at(other, "robotCpu"), 1);
   }
 }

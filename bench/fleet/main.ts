@@ -1,13 +1,14 @@
-/** What a hub spends on each robot at two sizes of fleet, and whether its memory stays flat while they come and go. */
+/** What a hub spends on a fleet, beside a bare relay, and whether its memory stays flat while they come and go. */
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
-import getPort from "get-port";
 import { startReins } from "../../test/support/command.ts";
 import { startProcess } from "../../test/support/process.ts";
 import { writeKeys } from "../hub.ts";
+import { cpuMeter, machineMeter, memoryMb } from "../meters.ts";
+import { percentile, target } from "../report.ts";
 
 const VIEWERS_PER_ROBOT = 2;
 /** Every robot and every viewer leaves and joins again this often. */
@@ -46,44 +47,42 @@ async function startCrowd(plan) {
   return Object.assign(crowd, { tally: () => ask("tally") });
 }
 
-async function measure(size, minutes) {
+async function startBareRelay() {
+  const relay = startProcess([process.execPath, join(import.meta.dirname, "bare-relay.ts")]);
+  return Object.assign(relay, { url: await relay.until(() => JSON.parse(relay.lines[0])) });
+}
+
+async function measure({ size, minutes, bare = false }) {
   const state = mkdtempSync(join(tmpdir(), "reins-fleet-"));
   await using cleanup = new AsyncDisposableStack();
   cleanup.defer(() => rmSync(state, { recursive: true, force: true }));
   const fleet = fleetOf(size, state);
-  const privatePort = await getPort();
-  const hub = cleanup.use(
-    await startReins(["hub", "--no-rtc", "--private-port", `${privatePort}`], { state }),
-  );
-  const robots = cleanup.use(
-    await startCrowd({ side: "robots", url: hub.url, state, members: fleet.robots }),
-  );
-  const viewers = cleanup.use(await startCrowd({ side: "viewers", url: hub.url, members: fleet.viewers }));
+  const hub = cleanup.use(await (bare ? startBareRelay() : startReins(["hub", "--no-rtc"], { state })));
+  const plan = { bare, url: hub.url, state };
+  const robots = cleanup.use(await startCrowd({ ...plan, side: "robots", members: fleet.robots }));
+  const viewers = cleanup.use(await startCrowd({ ...plan, side: "viewers", members: fleet.viewers }));
 
-  const sample = async () => {
-    const [sent, got] = await Promise.all([robots.tally(), viewers.tally()]);
-    const text = await (await fetch(`http://127.0.0.1:${privatePort}/metrics`)).text();
-    const metric = (name) => Number(new RegExp(`^${name} (.*)$`, "m").exec(text)[1]);
-    const memoryMb = metric("process_resident_memory_bytes") / 1e6;
-    return { sent, got, atS: performance.now() / 1000, cpuS: metric("process_cpu_seconds_total"), memoryMb };
-  };
-  await sleep(WARM_UP_S * 1000);
-  let last = await sample();
+  const tallies = () => Promise.all([robots.tally(), viewers.tally()]);
+  await sleep(bare ? 2000 : WARM_UP_S * 1000);
+  await tallies();
+  console.log(`\n${bare ? "A bare relay" : "Reins"}`);
   const rows = [];
   for (let minute = 1; minute <= Math.ceil(minutes); minute++) {
+    const [cpu, robotsCpu, viewersCpu, machine] = [...[hub, robots, viewers].map(cpuMeter), machineMeter()];
     await sleep(Math.min(minutes, 1) * 60_000);
-    const next = await sample();
-    const delays = next.got.delaysMs.sort((a, b) => a - b);
+    const [sent, got] = await tallies();
     const row = {
       robots: size,
       minute,
-      "hub cpu %": (100 * (next.cpuS - last.cpuS)) / (next.atS - last.atS),
-      "memory MB": next.memoryMb,
-      "sent /s": next.sent.frames / (next.atS - last.atS),
-      "delivered %": (100 * next.got.frames) / VIEWERS_PER_ROBOT / next.sent.frames,
-      "p50 ms": delays[Math.floor(delays.length * 0.5)],
-      "p95 ms": delays[Math.floor(delays.length * 0.95)],
-      rejoined: next.sent.rejoined + next.got.rejoined,
+      "hub cpu %": cpu(),
+      "robots' cpu %": robotsCpu(),
+      "viewers' cpu %": viewersCpu(),
+      "machine busy %": machine(),
+      "memory MB": memoryMb(hub),
+      "delivered %": (100 * got.frames) / VIEWERS_PER_ROBOT / sent.frames,
+      "p50 ms": percentile(got.delaysMs, 50),
+      "p95 ms": percentile(got.delaysMs, 95),
+      rejoined: sent.rejoined + got.rejoined,
     };
     console.log(
       Object.entries(row)
@@ -91,20 +90,24 @@ async function measure(size, minutes) {
         .join(" | "),
     );
     rows.push(row);
-    last = next;
   }
   return rows;
 }
 
 const mean = (rows, name) => rows.reduce((sum, row) => sum + row[name], 0) / rows.length;
-const size = Number(values.robots);
-const small = await measure(size / 10, Math.min(Number(values.minutes), 1));
-const large = await measure(size, Number(values.minutes));
+const [size, minutes] = [Number(values.robots), Number(values.minutes)];
+const bare = await measure({ size, minutes: Math.min(minutes, 1), bare: true });
+const small = await measure({ size: size / 10, minutes: Math.min(minutes, 1) });
+const large = await measure({ size, minutes });
 const third = Math.ceil(large.length / 3);
-const perRobot = (name) => (mean(large, name) / 10 / mean(small, name)).toFixed(2);
+const against = (other, name, times = 1) => (mean(large, name) / times / mean(other, name)).toFixed(2);
 const growth =
   mean(large.slice(-third), "memory MB") / mean(large.slice(-2 * third).slice(0, third), "memory MB");
+console.log(`\nAgainst the bare relay: CPU ${against(bare, "hub cpu %")}, p95 ${against(bare, "p95 ms")}`);
 console.log(
-  `For each robot, ${size} against ${size / 10}: CPU ${perRobot("hub cpu %")}, memory ${perRobot("memory MB")}`,
+  `For each robot, ${size} against ${size / 10}: CPU ${against(small, "hub cpu %", 10)}, memory ${against(small, "memory MB", 10)}`,
 );
 console.log(`Memory in the last third against the middle third: ${growth.toFixed(2)}`);
+target("Hub's CPU, % of a core", mean(large, "hub cpu %"), 40);
+target("Hub's memory, MB", mean(large, "memory MB"), 700);
+target("Delay at p95, ms", mean(large, "p95 ms"), 20);
