@@ -60,7 +60,7 @@ export function serveServerStream<Out>(
       stream?.close();
       return { done: true, value: undefined };
     },
-    async throw(error: unknown): Promise<never> {
+    async throw(error: unknown): Promise<IteratorResult<Out>> {
       stream?.close();
       throw error;
     },

@@ -54,7 +54,7 @@ export class SendQueue<T> implements AsyncIterableIterator<T> {
     return Promise.resolve({ done: true, value: undefined });
   }
 
-  throw(error: unknown): Promise<never> {
+  throw(error: unknown): Promise<IteratorResult<T>> {
     return Promise.reject(error);
   }
 

@@ -16,10 +16,12 @@ export class ChannelRegistry {
   readonly channels = new Value<ReadonlyMap<string, Channel>>(new Map());
   readonly problems: ChannelProblems;
   readonly #declared = new Map<string, Channel>();
+  readonly #signal: AbortSignal;
   #schemaBytes = 0;
   #changed = false;
 
   constructor(signal: AbortSignal) {
+    this.#signal = signal;
     this.problems = new ChannelProblems(signal);
   }
 
@@ -48,6 +50,8 @@ export class ChannelRegistry {
     this.#changed = true;
     queueMicrotask(() => {
       this.#changed = false;
+      // A bridge that closes has not withdrawn its channels. Its viewers learn that the link is down.
+      if (this.#signal.aborted) return;
       // A hub must know that a withdrawn channel is expected back before it learns of the withdrawal.
       this.problems.announce();
       this.channels.set(new Map(this.#declared));
