@@ -67,7 +67,7 @@ function prepare({ echo, id, incidentId }) {
       toRobot,
       () => press("Explorer"),
       () => shown(() => number(".explorer .switch", /Topics (\d+)/)),
-      toPeople,
+      () => toRobot().then(toPeople),
     ),
     "take control": from(
       toRobot,

@@ -7,12 +7,12 @@ import { ENCODING_KEY } from "../../robot/record/topics.ts";
 import { REINS, startReins } from "../../test/support/command.ts";
 import { output } from "../../test/support/process.ts";
 import { writeKeys } from "../hub.ts";
-import { inThisProcess } from "./timing.ts";
+import { inThisProcess, runEmptyProgram } from "./timing.ts";
 
 export const COMMAND_FEATURES = Object.fromEntries(
-  ["--help", "check", "init", "doctor", "export", "start replay", "start run"].map((name) => [
+  ["--help", "check", "init", "doctor", "export", "start replay", "start robot"].map((name) => [
     name,
-    { answer: true, echo: {} },
+    { answer: true, echo: { down: 0 } },
   ]),
 );
 
@@ -63,14 +63,14 @@ export async function command({ facts: { size, url, key }, folder }) {
   });
 
   return inThisProcess({
-    echo: () => output([process.execPath, "-e", ""]).then(() => undefined),
+    echo: runEmptyProgram,
     "--help": () => prints("Usage: reins", "--help"),
     check: () => prints(`n${size.channels - 1}`, "check", robotFile),
     init: () => prints("Wrote", "init", fresh()),
     doctor: () => prints("bench", "doctor", url, "--robot", "bench"),
     export: () => prints(`${size.recordedMessages} of`, "export", recording, "-o", fresh()),
     "start replay": starts("replay", recording),
-    "start run": starts("run", robotFile),
+    "start robot": starts("run", robotFile),
     "list keys": { before: resetKeys, call: async () => (await reins("key", "list")).split("\n").length - 1 },
     "make key": { before: resetKeys, call: () => prints("reins_", "key", "add", "new", "--role", "viewer") },
   });

@@ -1,15 +1,19 @@
 /** The robot that every interface calls, written with the library. It times the library's own calls. */
 import { randomBytes } from "node:crypto";
+import { once } from "node:events";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
+import { WebSocket } from "ws";
 import { bridge, preEncoded, rx, serveDaemon, tx } from "../../robot/index.ts";
 import { record } from "../../robot/record/record.ts";
+import { startProcess } from "../../test/support/process.ts";
 import { every } from "../../util/async/lifetime.ts";
 import { until } from "../../util/async/value.ts";
 import { createLog } from "../../util/log.ts";
+import { exchange, orderOf } from "./echo.ts";
 import { ROBOT } from "./features.ts";
 import { testPicture } from "./picture.ts";
-import { timeCall } from "./timing.ts";
+import { runEmptyProgram, timeCall } from "./timing.ts";
 
 const { url, folder, size, echoUrl } = JSON.parse(process.argv[2]);
 const { signal } = new AbortController();
@@ -64,13 +68,24 @@ for (let part = 0; part < 20; part++) robot.channels.bulk.send(randomBytes(size.
 const stored = (request) => until(request.status, ({ state }) => state !== "unsent", signal);
 await stored(robot.help.ask("Stuck at the gate"));
 
-const { exchange, orderOf } = await import("./echo.ts");
-const echoSocket = new (await import("ws")).WebSocket(echoUrl);
-await new Promise((resolve) => echoSocket.on("open", resolve));
+const echoSocket = new WebSocket(echoUrl);
+await once(echoSocket, "open");
 
-let asked;
+const OWN_HUB_PROGRAM = `
+  import { bridge } from "reins";
+  console.log((await bridge({ id: "new", state: process.argv[1], serve: { port: 0 }, drive() {} })).pin);`;
+
+let [asked, started] = [];
 const calls = {
-  echo: async (echo) => (await exchange(echoSocket, orderOf(echo))).length,
+  echo: async (echo) => (echo.hops ? (await exchange(echoSocket, orderOf(echo))).length : runEmptyProgram()),
+  "start robot": {
+    call() {
+      const command = [process.execPath, "--input-type=module", "-e", OWN_HUB_PROGRAM, join(folder, "new")];
+      started = startProcess(command, { cwd: import.meta.dirname });
+      return started.until(() => started.lines[0].length === 6);
+    },
+    after: () => started.close(),
+  },
   "ask for help": {
     async call() {
       asked = robot.help.ask("Stuck at the dock");

@@ -1,3 +1,8 @@
+import { output } from "../../test/support/process.ts";
+
+/** The baseline of whatever starts a process. It carries no bytes. */
+export const runEmptyProgram = async () => (await output([process.execPath, "-e", ""])).length;
+
 /**
  * Times one call. A call is a function that gives the answer, or `{ before, call, after }`, of which only `call` is
  * timed. This function also runs in the page, so it refers to nothing outside itself.

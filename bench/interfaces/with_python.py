@@ -5,7 +5,6 @@ import sys
 import time
 
 import grpc
-
 import reins
 
 facts = json.loads(sys.argv[1])
@@ -15,6 +14,7 @@ answers = robot.observe([], ["answers"])
 bare = grpc.insecure_channel(facts["echo"]["grpc"].removeprefix("http://"), [("grpc.max_receive_message_length", -1)])
 echo = bare.unary_unary("/bench.Echo/Echo")
 text = "x" * facts["size"]["publishBytes"]
+picture = (facts["size"]["picture"]["width"], facts["size"]["picture"]["height"])
 opened = []
 
 
@@ -44,6 +44,7 @@ CALLS = {
     "publish": (lambda: robot.publish("text", text), None),
     "first message": (lambda: len(keep(robot.observe([], ["kept"])).get().values["kept"]), close),
     "next message": (next_message, None),
+    "snapshot": (lambda: keep(robot.observe(size=picture)).get().frames["front"].shape[1], close),
     "start episode": (lambda: bool(robot.start_episode("wait").id), robot.discard_episode),
 }
 
