@@ -1,7 +1,7 @@
 import { hubSecrets, type Secrets } from "../protocol/access/secrets.ts";
 import type { SharedStore } from "../services/shared/store/store.ts";
 import { pause } from "../util/async/lifetime.ts";
-import { createLog, type Log } from "../util/log.ts";
+import type { Log } from "../util/log.ts";
 
 const CONNECT_TIMEOUT_MS = 3000;
 const CONNECT_POLL_MS = 50;
@@ -26,6 +26,7 @@ export async function withValkey<T>(
   state: string,
   action: (store: SharedStore, signal: AbortSignal) => Promise<T>,
 ): Promise<T> {
+  const { createLog } = await import("../util/log.ts");
   const life = new AbortController();
   try {
     const store = await openValkey(address, hubSecrets(state), createLog("valkey"), life.signal);

@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import { Code, ConnectError } from "@connectrpc/connect";
 import { EncryptJWT, jwtDecrypt } from "jose";
 import { CallLimit } from "../../../protocol/access/call-limit.ts";
-import { grantOfGroups, userIdOf } from "../../shared/access/oidc-settings.ts";
+import { grantOfGroups, userIdOf } from "../../shared/access/oidc-grants.ts";
 import { callerOf } from "../../shared/caller.ts";
 import type { ServiceContext } from "../../shared/service.ts";
 import type { Methods } from "../admin/methods.ts";

@@ -19,7 +19,8 @@ import {
   readAuthFile,
 } from "./auth-file.ts";
 import { isReservedName, taggedName } from "./names.ts";
-import { type OidcSettings, stillGrants } from "./oidc-settings.ts";
+import { stillGrants } from "./oidc-grants.ts";
+import type { OidcSettings } from "./oidc-settings.ts";
 import { type StoredKeys, withStoredKeys } from "./stored-keys.ts";
 
 /** An editor empties or moves the file for a moment as it saves, so a key is gone only once the file has settled. */

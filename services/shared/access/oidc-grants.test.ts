@@ -3,7 +3,7 @@ import { expect, test } from "@jest/globals";
 import { Role } from "../../../protocol/gen/reins/v1/permit_pb.ts";
 import { tempFolder } from "../../../test/support/cleanup.ts";
 import { authFilePath, readAuthFile } from "./auth-file.ts";
-import { grantOfGroups, stillGrants, userIdOf } from "./oidc-settings.ts";
+import { grantOfGroups, stillGrants, userIdOf } from "./oidc-grants.ts";
 
 const FILE = `version: 1
 oidc:
