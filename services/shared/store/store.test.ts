@@ -15,8 +15,7 @@ async function local() {
 
 async function valkey() {
   const server = await startValkey();
-  const table = valkeyStore(server.url, createLog("test"), testSignal()).durable("t");
-  await eventually(() => table.all());
+  const table = (await valkeyStore(server.url, createLog("test"), testSignal())).durable("t");
   const restart = async () => {
     await server.kill();
     await expect(table.all()).rejects.toMatchObject({ code: Code.Unavailable });

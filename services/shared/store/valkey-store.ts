@@ -1,6 +1,7 @@
+import { once } from "node:events";
 import { Code, ConnectError } from "@connectrpc/connect";
 import { Valkey } from "iovalkey";
-import { onAbort } from "../../../util/async/lifetime.ts";
+import { onAbort, settlesWithin } from "../../../util/async/lifetime.ts";
 import type { Log } from "../../../util/log.ts";
 import type { Journal, SharedStore, Table } from "./store.ts";
 
@@ -17,7 +18,7 @@ redis.call("HSETEX", KEYS[1], "PX", ARGV[3], "FIELDS", 1, ARGV[1], ARGV[2]) retu
  * One hash per table. It needs Valkey 9, for fields that expire, and `appendonly yes` for the
  * durable tables. While Valkey is down every operation fails at once with unavailable.
  */
-export function valkeyStore(url: string, log: Log, signal: AbortSignal): SharedStore {
+export async function valkeyStore(url: string, log: Log, signal: AbortSignal): Promise<SharedStore> {
   const valkey = new Valkey(url, {
     commandTimeout: COMMAND_TIMEOUT_MS,
     enableOfflineQueue: false,
@@ -33,6 +34,8 @@ export function valkeyStore(url: string, log: Log, signal: AbortSignal): SharedS
     down = true;
   });
   onAbort(signal, () => valkey.disconnect());
+  // Otherwise a replica's first announcement would always fail, and nobody would find it until its next.
+  await settlesWithin(once(valkey, "ready"), COMMAND_TIMEOUT_MS);
 
   const table = (name: string): Table => {
     const hash = `reins:${name}`;
