@@ -34,6 +34,9 @@ export interface Input {
   redact(text: string): string;
 }
 
+/** /dev/shm holds ordinary files. */
+export const isDevice = (from: string): boolean => /^\/dev\/(?!shm\/)/.test(from);
+
 /** It throws for what it cannot read. */
 export function inputOf(from: string, { size, rate, inputFormat }: InputOptions = {}): Input {
   const plain: Omit<Input, "args"> = { codecs: ["h264", "jpeg"], timed: true, redact: (text) => text };
@@ -43,7 +46,7 @@ export function inputOf(from: string, { size, rate, inputFormat }: InputOptions 
     throw new Error(`a size is written as 1280x720, not "${size}"`);
   if (rate !== undefined && !(rate > 0 && Number.isFinite(rate)))
     throw new Error(`a rate is a number of frames a second, not ${rate}`);
-  if (from.startsWith("/dev/")) {
+  if (isDevice(from)) {
     const asked = [
       ...(size ? ["-video_size", size] : []),
       ...(rate ? ["-framerate", String(rate)] : []),

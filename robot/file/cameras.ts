@@ -1,6 +1,6 @@
 /** A robot file's cameras. */
 import { existsSync } from "node:fs";
-import { inputOf } from "../../media/source/ffmpeg-input.ts";
+import { inputOf, isDevice } from "../../media/source/ffmpeg-input.ts";
 import { findProgram } from "../../util/install/programs.ts";
 import { mergeSettings } from "../bridge/channels/settings.ts";
 import { addressProblem, parseAddress } from "./address.ts";
@@ -34,7 +34,7 @@ export function judgeCameras({ cameras = {} }: RobotFile, found: Findings): void
     if (encoder && (command || parseAddress(from ?? "").scheme))
       found.error([...here, "encoder"], "is only for a camera that ffmpeg reads");
     for (const [key, value] of Object.entries({ size, rate, input_format: inputFormat })) {
-      if (value && !from?.startsWith("/dev/"))
+      if (value && !isDevice(from ?? ""))
         found.error(
           [...here, key],
           "is only for a camera that ffmpeg reads from a device, such as /dev/video0",
@@ -50,7 +50,7 @@ function judgeAddress(from: string, at: string[], found: Findings): void {
   if (scheme && target.includes("*")) found.error(at, "a camera has one source, so it takes no *");
   if (!scheme && !problem) found.attempt(at, () => inputOf(from));
   if (!from.startsWith("/") || existsSync(from)) return;
-  if (from.startsWith("/dev/")) found.warn(at, `${from} is not there now; Reins will wait for it`);
+  if (isDevice(from)) found.warn(at, `${from} is not there now; Reins will wait for it`);
   else found.error(at, `there is no file ${from}. A topic starts with "ros2:" or "lcm:".`);
 }
 
