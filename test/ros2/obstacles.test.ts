@@ -33,7 +33,7 @@ const edge = (frame_id, child_frame_id, x, yaw) => ({
 
 /** Two robots. The lidar of /a is mounted backwards, and sees something just ahead of the robot. */
 beforeAll(async () => {
-  sourceRos(23);
+  sourceRos(24);
   const ros = startNode();
   startProcess(["python3", "-B", "-c", COSTMAP]);
   const ranges = Array.from({ length: 72 }, (_, beam) => (beam === 36 ? 0.25 : 5));
