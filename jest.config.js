@@ -7,6 +7,7 @@ export default {
   modulePathIgnorePatterns: ["<rootDir>/dist/"],
   extensionsToTreatAsEsm: [".ts", ".tsx"],
   transform: { "\\.tsx?$": ["@swc/jest", { jsc: { target: "esnext" } }] },
+  testEnvironment: "<rootDir>/scripts/jest-environment.js",
   testEnvironmentOptions: { customExportConditions: [SOURCE, "node", "node-addons"] },
   setupFiles: ["<rootDir>/test/support/jest-setup.ts"],
   reporters: ["default", "<rootDir>/scripts/count-reporter.js"],
@@ -14,6 +15,8 @@ export default {
   globalSetup: "<rootDir>/scripts/isolate-workers.js",
   // Most files wait more than they compute, but more than two that encode video would starve a small machine.
   maxWorkers: 2,
-  // A limit that every worker passes gives each file a process of its own, which native modules need.
+  runner: "<rootDir>/scripts/jest-runner.js",
+  testSequencer: "<rootDir>/scripts/jest-sequencer.js",
+  // A limit that every worker passes gives each file a process of its own. The runner lifts it for the unit tests.
   workerIdleMemoryLimit: "1MB",
 };

@@ -1,7 +1,7 @@
 /** The unit tests that need no outside program and no network namespace, in one process: `npm run test:quick`. */
 import all from "../jest.config.js";
 
-const { workerIdleMemoryLimit: _limit, globalSetup: _setup, ...shared } = all;
+const { workerIdleMemoryLimit: _limit, globalSetup: _setup, runner: _runner, ...shared } = all;
 
 export default {
   ...shared,
@@ -13,9 +13,7 @@ export default {
     "/services/shared/store/",
     "/protocol/encodings/lcm/",
     "/robot/record/black-box",
-    // These three take as long as all the rest together.
-    "/robot/sim/rover",
+    // It runs the build seven times.
     "/protocol/permit/classify",
-    "/robot/bridge/pin/guess-limit",
   ],
 };
