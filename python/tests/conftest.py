@@ -20,7 +20,8 @@ def cart(hub):
 @pytest.fixture
 def robot(hub, cart):
     with reins.connect(hub.url, key=hub.keys["driver"]) as connected:
-        eventually(lambda: not connected.state().warning)
+        # The last test's lease may outlast its connection by a moment.
+        eventually(lambda: not (state := connected.state()).warning and not state.HasField("driver"))
         yield connected
     cart.frozen = set()
 

@@ -11,7 +11,10 @@ episodes:
 drive:
   to: socket
   max_linear: 0.5
-  # A busy machine must not slow the twists that the tests expect.
+  # A busy machine must neither stop nor slow the twists that the tests expect. Some tests wait for these limits.
+  watchdog_ms: 1000
+  max_age_ms: 1000
+  max_video_age_ms: 1400
   full_speed_delay_ms: 60000
   joint_states: socket
   streams:

@@ -130,6 +130,7 @@ def test_a_stream_goes_by_axis_name_within_its_limits_and_ends_with_its_commands
     eventually(lambda: cart.motors.now().streams == {})
 
 
+@pytest.mark.usefixtures("robot")
 def test_asyncio_drives_and_holds_the_motors(hub, cart):
     async def policy():
         async with await reins.aio.connect(hub.url, key=hub.keys["driver"]) as robot:
@@ -151,7 +152,7 @@ def test_asyncio_drives_and_holds_the_motors(hub, cart):
         return output
 
     # An earlier test's arm may still have its hold position.
-    last = asyncio.run(main())
+    last = asyncio.run(asyncio.wait_for(main(), 20))
     assert (last.vx, last.vy, last.wz) == (0, 0, 0)
 
 

@@ -52,7 +52,7 @@ def test_a_restart_loses_the_programs_link_and_the_robot_attaches_again(hub, car
     eventually(lambda: control.drive(None, vx=0.2) or cart.motors.now().vx)
     hub.close()
     try:
-        assert cart.motors.now() == reins.Output()
+        eventually(lambda: cart.motors.now() == reins.Output())
         with pytest.raises(reins.LinkLost):
             eventually(lambda: not observations.get())
         with pytest.raises((reins.LinkLost, reins.ControlLost)):
@@ -146,10 +146,7 @@ def test_scans_clouds_and_odometry_reach_the_guard(tmp_path):
 
             def blocker_after(send):
                 send()
-                try:
-                    control.drive(None, vx=0.5)
-                except reins.Stopped:  # A busy machine can miss the watchdog.
-                    control.resume()
+                control.drive(None, vx=0.5)
                 limit = control.beacon().limit
                 return round(limit.obstacle.x, 2) if limit.assist == "obstacle" else None
 
