@@ -16,6 +16,7 @@ import { connect, signIn } from "../web/sdk/index.ts";
 import { defer, tempFolder, testSignal } from "./support/cleanup.ts";
 import { eventually } from "./support/eventually.ts";
 import { startRig, startTestHub } from "./support/rig.ts";
+import { redialSoon } from "./support/timers.ts";
 
 const portOf = (url) => Number(new URL(url).port);
 
@@ -51,6 +52,7 @@ test("a page and a bridge ride out a restart of the hub", async () => {
 });
 
 test("a hub that has never answered gets four tries, or any number with wait", async () => {
+  redialSoon();
   const [impatient, patient] = await Promise.all(
     [1, 2].map(() => tcpServer((socket) => socket.resetAndDestroy())),
   );

@@ -16,6 +16,7 @@ import { connect } from "../web/sdk/index.ts";
 import { defer, tempFolder, testSignal } from "./support/cleanup.ts";
 import { eventually, gather } from "./support/eventually.ts";
 import { startRig, startTestHub } from "./support/rig.ts";
+import { shortenWaits } from "./support/timers.ts";
 
 const JOIN = "/reins.v1.SignallingService/Join";
 
@@ -149,6 +150,7 @@ test("a gRPC client whose connection drops loses its calls", async () => {
   );
   const call = gather(signalling.join({}, { headers: { authorization: `Bearer ${rig.keys.viewer}` } }));
   await eventually(() => expect(call.messages).not.toEqual([]));
+  shortenWaits("services/router/access/admissions.ts", 5000);
   sessionManager.abort();
   await eventually(() => expect(rig.robot.audience.get()).toEqual([]));
 });

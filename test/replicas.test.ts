@@ -28,6 +28,12 @@ async function startCluster(robotOptions = {}) {
   const [near, far] = replicas.router;
   for (const { url } of replicas.router)
     await eventually(async () => expect((await fetch(`${url}/readyz`)).ok).toBe(true));
+  // A replica's copy of the directory may be a second old, and a link that it refuses for that waits two more.
+  await Promise.all(
+    Object.values(replicas)
+      .flat()
+      .map(({ directory }) => directory.refresh()),
+  );
   const outputs = [];
   const drive = (_twist, cause) => outputs.push(cause);
   const robot = await bridge({
@@ -66,7 +72,9 @@ test("the robot's API answers through both routers", async () => {
 
 test("signing out is answered, however soon the router hears that the session has ended", async () => {
   const { far, robot } = await startCluster();
-  const hubs = await Promise.all(Array.from({ length: 20 }, () => signIn({ url: far.url, pin: robot.pin })));
+  // The robot checks one PIN at a time, so sign-ins made at once would share one time limit.
+  const hubs = [];
+  while (hubs.length < 20) hubs.push(await signIn({ url: far.url, pin: robot.pin }));
   const outcomes = await Promise.allSettled(hubs.map((hub) => hub.endSession()));
   expect(outcomes.filter(({ status }) => status === "rejected")).toEqual([]);
 });

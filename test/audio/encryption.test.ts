@@ -16,7 +16,8 @@ import { recordingSpeaker, secure } from "./tones.ts";
 
 const PASSPHRASE = "caf\u00e9 on the far pier";
 const WITHHELD = /withheld: the robot has a media passphrase/;
-const motors = recordMotors();
+// A picture counts as stale at this age, which the last test waits for.
+const motors = recordMotors({ maxVideoAgeMs: 2500 });
 let rig;
 let browser;
 
@@ -157,10 +158,10 @@ test("a page keeps its picture over a restart of the robot, and refuses one that
   await view.reaches(LIVE);
   await rig.robot.close();
   await view.reaches({ stale: true });
-  const again = await rig.startRobot();
+  const again = await rig.startRobot({ drive: undefined });
   await view.reaches(LIVE);
   await again.close();
-  const plain = await rig.startRobot({ mediaPassphrase: undefined });
+  const plain = await rig.startRobot({ mediaPassphrase: undefined, drive: undefined });
   await view.reaches({ stale: true, problem: expect.stringMatching(/does not say that it encrypts/) });
   expect(await page.evaluate(() => robot.audio.talking.get().state)).toBe("unavailable");
   expect(plain.cameras.front.watched.get()).toBe(false);

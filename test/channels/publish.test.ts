@@ -6,6 +6,7 @@ import { defineDecoder, rx, tx } from "../../robot/index.ts";
 import { PublishError, registerEncoder } from "../../web/sdk/index.ts";
 import { eventually } from "../support/eventually.ts";
 import { startRig } from "../support/rig.ts";
+import { shortenWaits } from "../support/timers.ts";
 import { isWatched, listen, openPage } from "./pages.ts";
 
 const SHARED = { publish: "shared", maxHz: 1000 };
@@ -156,7 +157,9 @@ test("with no answer in ten seconds, or a robot that goes first, the outcome is 
   const own = await startRig({ channels: { hang: tx({ ...SHARED, on }) } });
   const { channels } = await openPage(own);
   const unknown = (words) => ({ reason: "outcome_unknown", message: expect.stringContaining(words) });
+  const restoreWaits = shortenWaits("services/router/channels/robot-link.ts", 10_000);
   await expect(channels.publish("hang", 1)).rejects.toMatchObject(unknown("did not answer"));
+  restoreWaits();
   const second = channels.publish("hang", 2).catch((error) => error);
   await eventually(() => expect(calls).toBe(2));
   await own.robot.close();

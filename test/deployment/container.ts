@@ -1,17 +1,21 @@
 /** Stands in for one container: its command, as its user, on a host of its own that sees only its own volumes. */
 import { mkdirSync, readFileSync, realpathSync, statSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { LIVEKIT_VERSION, liveKitProgram } from "../../cli/livekit/install.ts";
 import { installFolder } from "../../scripts/setup/installs.ts";
 import { findProgram } from "../../util/install/programs.ts";
 import { PACKAGE_ROOT } from "../../util/package.ts";
-import { output, signal, startProcess } from "../support/process.ts";
+import { output, procFile, signal, startProcess } from "../support/process.ts";
 
 const DOCKERFILE = readFileSync(join(PACKAGE_ROOT, "Dockerfile"), "utf8");
 const instruction = (name) => DOCKERFILE.match(new RegExp(`^${name} (.*)$`, "m"))[1];
 
 /** Docker waits this long before it restarts a container. */
 const RESTART_MS = 100;
+
+/** A socket in /proc/net/tcp with no peer, in the state LISTEN. */
+const LISTENING = /:0000 0A /;
 
 /** A user namespace maps only one user, so there everything runs as that one. */
 export const HAS_USERS = readFileSync("/proc/self/uid_map", "utf8").trim().split(/\s+/)[2] !== "1";
@@ -103,11 +107,17 @@ export async function createContainer(service, host, stage) {
       output([...host.prefix, "tee", "-a", "/etc/hosts"], { input: `${address} ${name}\n` }),
     async healthy() {
       const [form, ...words] = service.healthcheck.test;
-      await container.run.until(async () => {
-        // Starting a Node program every few milliseconds would starve the service that it asks.
-        await new Promise((resolve) => setTimeout(resolve, 300));
-        await exec(form === "CMD-SHELL" ? ["sh", "-c", ...words] : words);
+      // The check is a Node program, and would take the processor from a service that has yet to listen.
+      await container.run.until(() => {
+        const sockets = procFile(host.pid, "net/tcp") + procFile(host.pid, "net/tcp6");
+        if (!LISTENING.test(sockets)) throw new Error("it listens on no port");
       });
+      await container.run.until(() =>
+        exec(form === "CMD-SHELL" ? ["sh", "-c", ...words] : words).catch(async (error) => {
+          await sleep(500);
+          throw error;
+        }),
+      );
     },
     /** Kills all its processes. Its restart policy applies unless `restart` is false. */
     async crash({ restart = true } = {}) {

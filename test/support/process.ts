@@ -28,7 +28,8 @@ export async function output([file, ...args], { input = "", ...options } = {}) {
   return (await running).stdout;
 }
 
-function procFile(pid, name) {
+/** Empty once the process has ended. */
+export function procFile(pid, name) {
   try {
     return readFileSync(`/proc/${pid}/${name}`, "utf8");
   } catch {
