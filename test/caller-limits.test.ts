@@ -118,9 +118,15 @@ test("a thousand stops from a viewer get no other person's stop refused", async 
       .catch(() => {})
       .then(() => answered++),
   );
+  // The emergency stop's answer also waits for the disk, so the count is taken when the robot latches.
+  let answeredBeforeLatch;
+  const note = ({ latch }) => {
+    if (latch) answeredBeforeLatch ??= answered;
+  };
+  defer(rig.robot.drive.state.subscribe(note));
   await teleop.stop({}, as(rig.keys.other));
   expect((await teleop.emergencyStop({}, as(rig.keys.other))).state.latch).toBeDefined();
-  expect(answered).toBeLessThan(500);
+  expect(answeredBeforeLatch).toBeLessThan(500);
   await Promise.all(flood);
   await rig.client(TeleopService, rig.keys.admin).resetEmergencyStop({});
 });
@@ -149,10 +155,7 @@ test("a session's calls end when it expires, and it can then stop the robot and 
     expect((await rig.client(TeleopService, rig.keys.admin).getState({})).state.driver).toBeUndefined(),
   );
   const teleop = rig.client(TeleopService, token);
-  await eventually(
-    () => expect(teleop.getState({})).rejects.toMatchObject({ code: Code.Unauthenticated }),
-    1000,
-  );
+  await eventually(() => expect(teleop.getState({})).rejects.toMatchObject({ code: Code.Unauthenticated }));
   await teleop.stop({});
   expect((await teleop.emergencyStop({})).state.latch).toBeDefined();
   await expect(teleop.resetEmergencyStop({})).rejects.toMatchObject({ code: Code.Unauthenticated });

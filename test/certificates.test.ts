@@ -9,7 +9,6 @@ import { beforeAll, expect, test } from "@jest/globals";
 import { WebSocket } from "ws";
 import { PACKAGE_PYTHON } from "../scripts/setup/python-package.ts";
 import { ALWAYS, signServer } from "../services/shared/tls/x509.ts";
-import { PACKAGE_ROOT } from "../util/package.ts";
 import { driveForward, openCockpit, seeLive } from "./deployment/operator.ts";
 import { onLan, seeVideo, startBrowser } from "./support/browser.ts";
 import { defer, tempFolder } from "./support/cleanup.ts";
@@ -18,6 +17,7 @@ import { eventually } from "./support/eventually.ts";
 import { createNetwork } from "./support/network.ts";
 import { output } from "./support/process.ts";
 import { startRig, startTestHub } from "./support/rig.ts";
+import { redialSoon } from "./support/timers.ts";
 
 const ENCRYPTED = { host: "0.0.0.0", plainHttp: false };
 let hub;
@@ -53,7 +53,7 @@ test("a browser that trusts the authority is redirected, and sees and drives a p
   await seeLive(page, "webrtc");
   await seeVideo(page, 15);
   await driveForward(page, robot.drives);
-  expect(await page.locator(".video").first().innerText()).not.toMatch(/JPEG|by the hub/);
+  await seeLive(page, "webrtc");
   expect(robot.log).not.toContain("has no WebRTC");
 }, 120_000);
 
@@ -86,13 +86,15 @@ test("a proxy that is not listed is told so, and not sent round in a circle", as
   expect([answer.status, await answer.text()]).toEqual([403, expect.stringContaining("--trust-proxy")]);
 });
 
-test("grpcurl, the Python example and the doctor work with authority.crt", async () => {
+test("grpcurl, the Python package and the doctor work with authority.crt", async () => {
   expect(await output(["grpcurl", "-cacert", authorityFile, new URL(secure).host, "list"])).toContain(
     "AuthService",
   );
   const env = { REINS_KEY: hub.keys.ada, SSL_CERT_FILE: authorityFile };
-  const example = [PACKAGE_PYTHON, join(PACKAGE_ROOT, "examples/python/drive.py"), secure];
-  expect(await output(example, { cwd: tempFolder(), env: { ...process.env, ...env } })).toContain("after:");
+  const look =
+    "import reins, sys\nwith reins.connect(sys.argv[1]) as robot: print(*robot.observe().get().frames)";
+  const program = [PACKAGE_PYTHON, "-c", look, secure];
+  expect(await output(program, { cwd: tempFolder(), env: { ...process.env, ...env } })).toBe("color_image\n");
   const doctor = (...args) => runReins(["doctor", ...args], { env: { REINS_KEY: hub.keys.ada } });
   const [pinned, unpinned] = await Promise.all([
     doctor(secure, "--hub-authority", authorityFile),
@@ -121,6 +123,7 @@ test("behind a published port, the certificate names the address that the client
 });
 
 test("a bridge says what to do when it dials plain text, trusts no authority, or has pinned another", async () => {
+  redialSoon();
   const [rig, other] = await Promise.all([startRig({}, ENCRYPTED), startTestHub()]);
   const start = (url, authority?) =>
     rig.startRobot({ state: tempFolder(), hubs: [{ url, key: rig.keys.rover, authority }] });
@@ -155,7 +158,7 @@ test("with --host 127.0.0.1 nothing listens on another address, and the robot is
   await seeLive(page, "webrtc");
   await seeVideo(page, 15);
   await driveForward(page, own.drives);
-  expect(await page.locator(".video").first().innerText()).not.toMatch(/JPEG|by the hub/);
+  await seeLive(page, "webrtc");
   expect(own.log).not.toContain("has no WebRTC");
   const servers = own.descendants().filter(({ command }) => /livekit|own-hub/.test(command));
   const addresses = (await output(["ss", "-Htulnp"]))

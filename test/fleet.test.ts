@@ -64,15 +64,12 @@ test("a bridge reports its motion, latch, link and camera, and a key sees only t
 });
 
 test("after the snapshot only changed robots are sent, and a position that is not on Earth is dropped", async () => {
-  const { hub, keys, client } = await startRig({}, { keys: KEYS });
-  const mule = linkRobot(hub, keys.mule);
+  // A real bridge's row would change whenever its round trip does.
+  const hub = await startTestHub({ keys: KEYS });
+  const { keys, client } = hub;
+  const [mule] = [keys.mule, keys.pony].map((key) => linkRobot(hub, key));
   const { listRobots, watchFleet } = client(SignallingService, keys.operator);
-  await eventually(async () =>
-    expect((await listRobots({})).robots).toMatchObject([
-      {},
-      { status: { roundTripMs: expect.any(Number) } },
-    ]),
-  );
+  await eventually(async () => expect((await listRobots({})).robots).toHaveLength(2));
   const { messages } = gather(watchFleet({}, { signal: testSignal() }));
   await eventually(() => expect(messages[0].robots).toHaveLength(2));
   mule.heartbeat({ motion: Motion.PARKED, fix: { latitude: Number.NaN, longitude: 0 } });

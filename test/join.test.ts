@@ -158,5 +158,6 @@ test("a token from an earlier PIN does not list the robot, on any replica", asyn
   const pin = robot.pin === "123456" ? "654321" : "123456";
   writeFileSync(join(folder, "robots", "locked", "pin"), pin);
   await eventually(async () => expect(await listings(earlier)).toEqual([""]));
-  expect(await listings(await signIn(pin))).toEqual(["locked"]);
+  const later = await eventually(() => signIn(pin));
+  await eventually(async () => expect(await listings(later)).toEqual(["locked"]));
 });

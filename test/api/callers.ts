@@ -11,7 +11,7 @@ import { HUB_METHODS, STANDARD_API } from "../../protocol/jsonrpc/methods.ts";
 import { hubTransport } from "../../protocol/rpc/hub-transport.ts";
 import { startDaemons } from "../../robot/sim/daemons/daemons.ts";
 import { defer, testSignal } from "../support/cleanup.ts";
-import { openDrive } from "../support/driver.ts";
+import { openDrive, PATIENT } from "../support/driver.ts";
 import { eventually, gather } from "../support/eventually.ts";
 import { startRig } from "../support/rig.ts";
 
@@ -30,9 +30,10 @@ export async function startApiRig(robotOptions = {}, hubOptions = {}) {
     remoteSessionActive: () => rig.remoteSessionsCount && rig.robot.audience.get().length > 0,
   });
   defer(daemons.close);
-  const drive = (twist, cause) => void outputs.push({ ...twist, cause });
+  const write = (twist, cause) => void outputs.push({ ...twist, cause });
+  const drive = { ...PATIENT, maxVideoAgeMs: 10_000, write, ...robotOptions.drive };
   const api = { ...robotOptions.api, sockets: { ...daemons.sockets, ...robotOptions.api?.sockets } };
-  const rig = await startRig({ drive, ...robotOptions, api }, hubOptions);
+  const rig = await startRig({ ...robotOptions, drive, api }, hubOptions);
   return Object.assign(rig, {
     outputs,
     heads,

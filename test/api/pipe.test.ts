@@ -35,7 +35,7 @@ let rig;
 let path;
 beforeAll(async () => {
   path = join(tempFolder(), "robotd.sock");
-  rig = await startApiRig({ api: { sockets: { robot: path } } });
+  rig = await startApiRig({ drive: { watchdogMs: 300 }, api: { sockets: { robot: path } } });
 });
 
 const audited = () => readFileSync(join(rig.folder, "audit", "robot.jsonl"), "utf8");

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { beforeAll, expect, test } from "@jest/globals";
 import { RoomServiceClient } from "livekit-server-sdk";
 import { hubSecrets, LIVEKIT_KEY } from "../../protocol/access/secrets.ts";
-import { onLan, pagePid, signIn, startBrowser } from "../support/browser.ts";
+import { holdUntil, onLan, pagePid, signIn, startBrowser } from "../support/browser.ts";
 import { tempFolder } from "../support/cleanup.ts";
 import { startReins } from "../support/command.ts";
 import { sharedData } from "../support/data.ts";
@@ -26,7 +26,7 @@ async function visit(demo, name) {
   return page;
 }
 
-/** Waits until the picture differs from how it looks now. */
+/** Gives a check that the picture differs from how it looks now. */
 async function seesMotion(page, element) {
   const picture = page.locator(`.picture ${element}:visible`);
   const look = () =>
@@ -41,21 +41,17 @@ async function seesMotion(page, element) {
     .getByText(/^H\.264 by the hub: /)
     .waitFor({ state: element === "video" ? "detached" : "visible" });
   const before = await look();
-  return () =>
-    eventually(async () => {
-      const changed = (await look()).filter((value, index) => Math.abs(value - before[index]) > 30);
-      expect(changed.length).toBeGreaterThan(20);
-    });
+  return async () => {
+    const changed = (await look()).filter((value, index) => Math.abs(value - before[index]) > 30);
+    expect(changed.length).toBeGreaterThan(20);
+  };
 }
 
-/** The demo has its real time limits, so on a loaded machine it may stop, and the key must be pressed again. */
 function hold(demo, page, key, check) {
-  return eventually(async () => {
-    await page.keyboard.up(key);
-    await page.keyboard.down(key);
-    await eventually(check, 2000);
+  return holdUntil(page, key, async () => {
+    await check();
     expect(demo.drives().at(-1).cause).toBe("command");
-  }, 40_000);
+  });
 }
 
 async function drivesUntilKilled(demo, page) {
@@ -93,8 +89,10 @@ test("two pages see one encoder's video, one drives, and killing its page stops 
   await press(driver, "Take control");
   await hasControl(driver);
   await says(watcher, "First is driving");
-  await hold(demo, driver, "a", () => expect(demo.drives().at(-1)).toMatchObject({ wz: 1 }));
-  await Promise.all(motions.map((seen) => seen()));
+  await hold(demo, driver, "a", async () => {
+    expect(demo.drives().at(-1)).toMatchObject({ wz: 1 });
+    await Promise.all(motions.map((seen) => seen()));
+  });
   await driver.keyboard.up("a");
   // Neither figure is marked as JPEG or as going by the hub.
   await driver.getByText(/Video age\d+ msRound trip\d+ ms/).waitFor();
@@ -116,7 +114,7 @@ costmap.test.each([
     expect(readers()).toEqual([]);
 
     const page = await visit(demo, "First");
-    await (await seesMotion(page, element))();
+    await eventually(await seesMotion(page, element));
     expect(readers()).toHaveLength(1);
     await press(page, "Take control");
     await hasControl(page);

@@ -59,10 +59,11 @@ export async function nextCommands(robot, count = 5) {
   return twists;
 }
 
-/** The page goes on sending, and asks for no motion. */
+/** The page comes to ask for no motion, and goes on so. Commands from before may still be on their way. */
 export async function staysNeutral(robot) {
-  const twists = await nextCommands(robot, 10);
-  expect(twists.at(-1)).toMatchObject({ vx: 0, vy: 0, wz: 0 });
+  const neutral = { vx: 0, vy: 0, wz: 0 };
+  await eventually(async () => expect((await nextCommands(robot, 1)).at(-1)).toMatchObject(neutral));
+  for (const twist of await nextCommands(robot, 8)) expect(twist).toMatchObject(neutral);
 }
 
 /** A small grey camera that a test can pause. */

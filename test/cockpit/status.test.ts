@@ -3,16 +3,7 @@ import { rx, tx } from "../../robot/index.ts";
 import { startBrowser } from "../support/browser.ts";
 import { eventually } from "../support/eventually.ts";
 import { startRig } from "../support/rig.ts";
-import {
-  hasControl,
-  openWithKey,
-  press,
-  recordMotors,
-  says,
-  staysNeutral,
-  takeControl,
-  testCamera,
-} from "./pages.ts";
+import { openWithKey, press, recordMotors, says, staysNeutral, takeControl, testCamera } from "./pages.ts";
 
 let browser;
 beforeAll(async () => {
@@ -38,17 +29,28 @@ async function setUp(key, options = {}) {
   return { ...rig, page, motors };
 }
 
-/** As a hand does it: the page has changed by the second click. */
-async function doubleClick(page, name, between) {
-  await page.getByRole("button", { name }).click();
-  await between();
-  await page.mouse.down({ clickCount: 2 });
-  await page.mouse.up({ clickCount: 2 });
+/** The second click falls on the button that replaces the first. The page makes it at once, so it cannot be late. */
+async function doubleClick(page, name, replacement) {
+  await page.evaluate((replacement) => {
+    globalThis.secondClick = new Promise((resolve) =>
+      new MutationObserver((_changes, observer) => {
+        const buttons = [...document.querySelectorAll("button")];
+        const button = buttons.find(({ textContent }) => textContent.includes(replacement));
+        if (!button || button.disabled) return;
+        observer.disconnect();
+        resolve(
+          button.dispatchEvent(new MouseEvent("click", { bubbles: true, cancelable: true, detail: 2 })),
+        );
+      }).observe(document.body, { subtree: true, childList: true, characterData: true, attributes: true }),
+    );
+  }, replacement);
+  await press(page, name);
+  await page.evaluate(() => secondClick);
 }
 
 test("the second click of a double click does not undo the first, and the top speed applies at once and is kept", async () => {
   const { page, robot, motors } = await setUp("driver");
-  await doubleClick(page, "Take control", () => hasControl(page));
+  await doubleClick(page, "Take control", "Give up control");
   await staysNeutral(robot);
   await page.keyboard.down("w");
   await motors.run({ vx: 0.8 });
@@ -56,11 +58,9 @@ test("the second click of a double click does not undo the first, and the top sp
   await motors.run({ vx: expect.closeTo(0.08) });
   await page.keyboard.up("w");
 
-  await doubleClick(page, "Give up control", () =>
-    page.getByRole("button", { name: "Take control" }).waitFor(),
-  );
+  await doubleClick(page, "Give up control", "Take control");
   await page.getByRole("button", { name: "Take control" }).click({ trial: true });
-  expect(robot.drive.state.get().driver).toBeUndefined();
+  await eventually(() => expect(robot.drive.state.get().driver).toBeUndefined());
 
   await page.reload();
   await takeControl(page);

@@ -37,15 +37,16 @@ async function startOperators(pin) {
   let contesting;
   Object.assign(window, {
     arrivals,
-    async turnLeft() {
+    async takeAtRest() {
       clearInterval(contesting);
       rival.drive.set({});
       rival.drive.release();
       if (driver.drive.control.get().state !== "driving") await driver.drive.take();
       driver.drive.set({});
+      // A stop needs a neutral command, and the page sends one in this time.
       await new Promise((resolve) => setTimeout(resolve, 150));
-      driver.drive.set({ wz: 0.2 });
     },
+    turnLeft: () => driver.drive.set({ wz: 0.2 }),
     contest: () =>
       (contesting = setInterval(() => rival.drive.control.get().state === "none" && contest(), 200)),
   });
@@ -123,14 +124,17 @@ export async function startFailover() {
       return Object.fromEntries(backMs);
     }, 60_000);
 
+  const lastTurn = (fits, problem) =>
+    eventually(() => {
+      if (!fits(sim.outputs().at(-1)?.wz ?? 0)) throw new Error(problem);
+    }, 1000);
   const turnLeft = () =>
     eventually(async () => {
-      const before = sim.outputs().length;
+      // Each output is waited for, so that none from before is taken for the kill's doing.
+      await page.evaluate(() => takeAtRest());
+      await lastTurn((wz) => wz === 0, "the robot does not come to rest");
       await page.evaluate(() => turnLeft());
-      await eventually(() => {
-        if (!(sim.outputs().slice(before).at(-1)?.wz > 0))
-          throw new Error("the driver cannot move the robot");
-      }, 1000);
+      await lastTurn((wz) => wz > 0, "the driver cannot move the robot");
     }, 60_000);
 
   /** Signs in anew and gets a picture, which takes the services that an open page can do without. */

@@ -1,15 +1,17 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "@jest/globals";
+import { expect, jest, test } from "@jest/globals";
 import { parquetReadObjects } from "hyparquet";
 import { RouterService } from "../../protocol/gen/reins/v1/router_pb.ts";
 import { exportLeRobot } from "../../robot/export/lerobot/export.ts";
+import { EpisodeFile } from "../../robot/record/episodes/file.ts";
 import { openRecording } from "../../robot/replay/open.ts";
 import { every } from "../../util/async/lifetime.ts";
+import { monotonicMs } from "../../util/clock.ts";
 import { Code, EpisodeState, typedReasonOf } from "../../web/sdk/index.ts";
 import { openWithKey, press, recordMotors, says, takeControl } from "../cockpit/pages.ts";
-import { startBrowser } from "../support/browser.ts";
-import { tempFolder, testSignal } from "../support/cleanup.ts";
+import { holdUntil, startBrowser } from "../support/browser.ts";
+import { defer, tempFolder, testSignal } from "../support/cleanup.ts";
 import { eventually } from "../support/eventually.ts";
 import { output } from "../support/process.ts";
 import { startRig } from "../support/rig.ts";
@@ -44,13 +46,17 @@ test("a person records with the keys, and the export has the pictures, the state
   await page.keyboard.press("p");
   await page.getByLabel("Task").fill("<b>push</b> the box");
   await page.keyboard.press("Enter");
-  await page.getByText("Recording 0:01").waitFor();
+  await page.getByText(/Recording 0:(?!00)/).waitFor();
   await page.getByText("<b>push</b> the box").waitFor();
-  await page.keyboard.down("w");
-  await motors.run({ vx: 0.5 });
   picture = flag({ order: [2, 1, 0] });
-  const { length } = motors.writes;
-  await eventually(() => expect(motors.writes.length).toBeGreaterThan(length + 15));
+  const changedMs = monotonicMs();
+  const written = jest.spyOn(EpisodeFile.prototype, "write");
+  defer(() => written.mockRestore());
+  const isNewFrame = ([{ topic }, timeMs]) => topic.name === "front" && timeMs > changedMs;
+  await eventually(() => expect(written.mock.calls.some(isNewFrame)).toBe(true));
+  await holdUntil(page, "w", () =>
+    expect(motors.writes.filter(({ vx }) => vx === 0.5).length).toBeGreaterThan(5),
+  );
   await page.keyboard.up("w");
   await motors.run({ vx: 0 });
   await page.keyboard.press("p");

@@ -92,17 +92,19 @@ test("with no tiles, the map is a grid that spans the antimeridian and asks nobo
   await press(page, "Keep in view");
   await page.getByText("Grid: 20 m").waitFor();
   // They are 64 m apart, and at this zoom a pixel is 0.286 m.
-  const [east, west] = await Promise.all(
-    ["east", "west"].map((name) => page.getByRole("link", { name }).boundingBox()),
-  );
-  expect(Math.abs(west.x - east.x - 224)).toBeLessThan(2);
+  await eventually(async () => {
+    const [east, west] = await Promise.all(
+      ["east", "west"].map((name) => page.getByRole("link", { name }).boundingBox()),
+    );
+    expect(Math.abs(west.x - east.x - 224)).toBeLessThan(2);
+  });
 
   await page.getByRole("link", { name: "east" }).click();
   await page.getByText("-16.800000, 179.999700").waitFor();
   fixes.east = WEST;
   await page.getByText("-16.800000, -179.999700").waitFor();
-  const trail = await page.locator(".street-trail").evaluate((path) => path.getBBox().width);
-  expect(Math.abs(trail - 224)).toBeLessThan(2);
+  const trail = () => page.locator(".street-trail").evaluate((path) => path.getBBox().width);
+  await eventually(async () => expect(Math.abs((await trail()) - 224)).toBeLessThan(2));
   fixes.east = null;
   await page.getByText(/No GPS fix\. .* ago it was at -16.8/).waitFor();
   expect(requests.filter((url) => /\.js$/.test(url))).not.toEqual([]);
@@ -141,14 +143,16 @@ describe("tiles", () => {
     const { open } = await startFleet({ rover: WEST }, await options());
     const page = await open("ada", "robot=rover");
     await page.getByText("© Surveyor", { exact: true }).waitFor();
-    const { x, y } = await page.getByText("rover", { exact: true }).last().boundingBox();
     // On both sides of the antimeridian.
     for (const aside of [-170, 30]) {
-      const pixel = async () =>
-        sharp(await page.screenshot({ clip: { x: x + aside, y: y + 60, width: 1, height: 1 } }))
+      const pixel = async () => {
+        const { x, y } = await page.getByText("rover", { exact: true }).last().boundingBox();
+        const clip = { x: x + aside, y: y + 60, width: 1, height: 1 };
+        return sharp(await page.screenshot({ clip }))
           .removeAlpha()
           .raw()
           .toBuffer();
+      };
       await eventually(async () => expect([...(await pixel())]).toEqual(colour));
     }
   });

@@ -42,6 +42,7 @@ test("an operator claims a request, gives it back or resolves it, and the robot'
   );
   const [request] = queue.get().requests;
 
+  await eventually(() => expect(foreign.get().state).toBe("live"));
   expect([await stranger.list(), foreign.get()]).toEqual([[], { state: "live", requests: [] }]);
   expect(await refusal(stranger.claim(request))).toBe(Code.PermissionDenied);
   expect(await refusal(viewer.claim(request))).toBe("needs_role");
@@ -141,9 +142,8 @@ test("among replicas a rule asks once, one of many operators wins, and the webho
   const operators = await Promise.all(
     Array.from({ length: 12 }, (_, at) => helpOf([near, far][at % 2], near.keys.driver)),
   );
-  await eventually(
-    () => expect(opened).toMatchObject([{ cause: "low_battery", reason: "The battery fell to 3%" }]),
-    15_000,
+  await eventually(() =>
+    expect(opened).toMatchObject([{ cause: "low_battery", reason: "The battery fell to 3%" }]),
   );
   const request = { robot: "rover", id: opened[0].id };
   const results = await Promise.all(operators.map((help) => refusal(help.claim(request))));

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { beforeAll, expect, test } from "@jest/globals";
 import { RouterService } from "../../protocol/gen/reins/v1/router_pb.ts";
+import { monotonicMs } from "../../util/clock.ts";
 import { openWithKey, press, recordMotors, says } from "../cockpit/pages.ts";
 import { startBrowser } from "../support/browser.ts";
 import { eventually } from "../support/eventually.ts";
@@ -14,17 +15,18 @@ beforeAll(async () => {
 });
 
 test("a driver learns how to record, keeps a moment, downloads it, and plays it from the desk", async () => {
-  let [picture, frames] = [flag(), 0];
+  let picture = flag();
   const rig = await startRig({ cameras: { front: { source: sending(() => picture) } } });
   const page = await openWithKey(browser, rig.url, rig.keys.admin);
   await press(page, "Incidents");
   await page.getByText("--record DIR").waitFor();
 
   const recorder = await startRecording(rig.robot, { channels: ["front"] });
-  rig.robot.tapCamera("front", { quality: "compact", onFrame: () => frames++ }, new AbortController().signal);
-  await eventually(() => expect(frames).toBeGreaterThan(5));
+  // At a quarter of the speed these play for four seconds, which the test cannot miss.
+  await eventually(() => expect(recorder.frames.length).toBeGreaterThan(20));
   picture = flag({ order: [2, 1, 0] });
-  await eventually(() => expect(frames).toBeGreaterThan(15));
+  const changedMs = monotonicMs();
+  await eventually(() => expect(recorder.frames.at(-5).captureMs).toBeGreaterThan(changedMs));
   await page.getByLabel("What happened").fill("<b>near miss</b>");
   await press(page, "Keep this");
   await says(page, "Marked at");

@@ -14,6 +14,7 @@ import { defer, tempFolder } from "../support/cleanup.ts";
 import { openDrive, PATIENT } from "../support/driver.ts";
 import { eventually } from "../support/eventually.ts";
 import { startRig, startTestHub } from "../support/rig.ts";
+import { shortenWaits } from "../support/timers.ts";
 import { startValkey } from "../support/valkey.ts";
 import { KEYS, newestKept, startRecording } from "./rig.ts";
 
@@ -37,16 +38,7 @@ test("an incident says how many frames the encoder could not keep up with", asyn
     { ...ROBOT, cameras: { front: { maxHz: 240 } } },
     { keys: KEYS },
   );
-  const frames = [];
-  // Each tap has an encoder of its own, so the test watches the recorder's.
-  const tapCamera = (name, tap, signal) => {
-    const onFrame = (frame) => {
-      frames.push(frame);
-      tap.onFrame(frame);
-    };
-    robot.tapCamera(name, { ...tap, onFrame }, signal);
-  };
-  await startRecording({ ...robot, tapCamera }, { channels: ["front"] });
+  const { frames } = await startRecording(robot, { channels: ["front"] });
   const send = () =>
     robot.cameras.front.send({ format: "rgb", width: 64, height: 48, data: randomBytes(9216) });
   send();
@@ -239,6 +231,7 @@ test("through another replica, a download resumes where it was after the robot r
 
 test("on a full disk a mark is saved, and its incident waits for room and says what it lacks", async () => {
   const [disk, rig] = [await smallDisk(), await startRig(ROBOT)];
+  shortenWaits("robot/record/", 5000);
   const incidents = await incidentsFor(rig.url, rig.keys.admin);
   await startRecording(rig.robot, { folder: disk.outside, channels: ["noise"] });
   await eventually(async () => {

@@ -8,13 +8,22 @@ import { eventually } from "../support/eventually.ts";
 
 export const KEYS = { reader: { role: "viewer", scopes: ["incidents"] } };
 
-/** Gives a robot a black box whose incidents end 0.2 s after their mark. */
+/** Gives a robot a black box whose incidents end 0.2 s after their mark. `frames` has what its cameras gave it. */
 export async function startRecording(robot, { folder = tempFolder(), ...options } = {}) {
   const log = { warn() {}, info() {}, error() {} };
-  const recorder = await record(robot, { folder, log, afterS: 0.2, ...options });
+  const frames = [];
+  // Each tap has an encoder of its own, so no other tap can tell what the recorder has.
+  const tapCamera = (name, tap, signal) => {
+    const onFrame = (frame) => {
+      frames.push(frame);
+      tap.onFrame(frame);
+    };
+    robot.tapCamera(name, { ...tap, onFrame }, signal);
+  };
+  const recorder = await record({ ...robot, tapCamera }, { folder, log, afterS: 0.2, ...options });
   defer(() => recorder.close());
   const fileOf = ({ id }) => readFileSync(join(folder, "incidents", `${robot.id}-${id}.mcap`));
-  return { ...recorder, folder, fileOf };
+  return { ...recorder, folder, fileOf, frames };
 }
 
 /** The newest incident, once it is kept. */

@@ -258,7 +258,9 @@ test("keys in Valkey outlive it and the hub, and stop a robot while it is down",
   expect([/^stored\t/m.test(stdout), /^doomed\t/m.test(stdout)]).toEqual([true, false]);
   expect(await key("remove", "stored")).toMatchObject({ code: 0 });
   await eventually(() => refusedWith(works(later, secret), Code.Unauthenticated));
-  expect(await auditOf(root, "reins key")).toMatchObject([{ event: "key_remove", key: "stored" }]);
+  await eventually(async () =>
+    expect(await auditOf(root, "reins key")).toMatchObject([{ event: "key_remove", key: "stored" }]),
+  );
 });
 
 test("a removed key of the auth file stays removed when Valkey loses its data", async () => {

@@ -26,7 +26,7 @@ import { eventually } from "../support/eventually.ts";
 import { signal } from "../support/process.ts";
 
 /** The times are wide enough for a loaded machine. */
-export const LIMITS = { max_linear: 0.5, watchdog_ms: 1000, max_age_ms: 10_000 };
+export const LIMITS = { max_linear: 0.5, watchdog_ms: 1000, max_age_ms: 10_000, full_speed_delay_ms: 60_000 };
 
 /** `reins run` on a robot file with these contents, with a signed-in client for each service. */
 export async function runRobot(contents, { args = ["--no-rtc"], ...options } = {}) {

@@ -3,9 +3,9 @@ import { beforeAll, expect, test } from "@jest/globals";
 import { TeleopService } from "../../protocol/gen/reins/v1/teleop_pb.ts";
 import { exportBag } from "../../robot/export/export.ts";
 import { cdr, rx } from "../../robot/index.ts";
-import { record } from "../../robot/record/record.ts";
 import { Segment } from "../../robot/record/segment.ts";
-import { tempFolder } from "../support/cleanup.ts";
+import { startRecording } from "../incidents/rig.ts";
+import { tempFolder, testSignal } from "../support/cleanup.ts";
 import { runReins } from "../support/command.ts";
 import { PATIENT } from "../support/driver.ts";
 import { eventually } from "../support/eventually.ts";
@@ -28,11 +28,12 @@ beforeAll(async () => {
   };
   const rig = await startRig({ channels, cameras: { front: {} }, drive: { ...PATIENT, write() {} } });
   const { robot } = rig;
-  const recorder = await record(robot, { folder: box, log, channels: [...Object.keys(channels), "front"] });
-  const seen = new Set();
-  const { signal } = new AbortController();
-  robot.tapChannel("global_costmap", () => seen.add("global_costmap"), signal);
-  robot.tapCamera("front", { quality: "full", onFrame: () => seen.add("front") }, signal);
+  const recorder = await startRecording(robot, {
+    folder: box,
+    channels: [...Object.keys(channels), "front"],
+  });
+  const grids = [];
+  robot.tapChannel("global_costmap", (frame) => grids.push(frame), testSignal());
   robot.channels.odom.send({ x: 1.5, y: -2, yaw: Math.PI });
   robot.channels.global_costmap.send({
     w: 2,
@@ -58,7 +59,7 @@ beforeAll(async () => {
   await teleop.emergencyStop({});
   await eventually(() => {
     robot.cameras.front.send(flag());
-    expect(seen.size).toBe(2);
+    expect([grids.length, recorder.frames.length]).not.toContain(0);
   });
   await recorder.close();
 });

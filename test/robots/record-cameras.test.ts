@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { create, fromBinary, toBinary } from "@bufbuild/protobuf";
+import { timestampMs } from "@bufbuild/protobuf/wkt";
 import { expect, test } from "@jest/globals";
 import sharp from "sharp";
 import { splitAnnexB } from "../../media/video/h264.ts";
@@ -50,24 +51,30 @@ test("a camera that is declared late is recorded as H.264, and a seek shows the 
   const recorder = await record(robot, { folder, log, channels: ["front"] });
   let picture = flag();
   robot.addCamera("front", { source: sending(() => picture) });
-  const moreThan = (count) =>
-    eventually(async () => {
-      const frames = await messagesOn("front", folder);
-      expect(frames.length).toBeGreaterThan(count);
-      return frames;
+  const videoOf = ({ data }) => fromBinary(CompressedVideoSchema, data);
+  /** A recorded frame that is no keyframe, and was captured from now on. */
+  const nextDelta = () => {
+    // Its timestamp is rounded, and has come through two clocks.
+    const sinceMs = Date.now() + 100;
+    const fits = (video) => timestampMs(video.timestamp) > sinceMs && !startsStream(video);
+    return eventually(async () => {
+      const frame = (await messagesOn("front", folder)).find((message) => fits(videoOf(message)));
+      expect(frame).toBeDefined();
+      return frame;
     });
-  const early = await moreThan(2);
+  };
+  const early = await nextDelta();
   picture = flag({ order: [2, 1, 0] });
-  const last = (await moreThan(early.length + 12)).at(-1);
+  const last = await nextDelta();
   await recorder.close();
 
   expect(last.topic.schema.name).toBe("foxglove.CompressedVideo");
-  const video = fromBinary(CompressedVideoSchema, last.data);
-  expect([video.format, startsStream(video)]).toEqual(["h264", false]);
+  const video = videoOf(last);
+  expect(video.format).toBe("h264");
   expect(Math.abs(Number(video.timestamp.seconds) - Number(last.timeNs) / 1e9)).toBeLessThan(5);
   const expectAt = await seekIn(folder);
   await expectAt(last.timeNs, ["blue", "red"]);
-  await expectAt(early[2].timeNs, ["red", "blue"]);
+  await expectAt(early.timeNs, ["red", "blue"]);
 });
 
 test("a camera's own H.264 is recorded as it came, from its first keyframe", async () => {

@@ -2,6 +2,7 @@
 
 A picture starts with the time of sending, in milliseconds of the monotonic clock, and its number, as two doubles.
 Its last row is filled with the lowest byte of that number.
+With --on-demand it publishes one for each line of its input, at no more than HZ, and then prints its number.
 """
 
 import struct
@@ -24,8 +25,11 @@ message = bytearray(serialize_message(Image(width=WIDTH, height=HEIGHT, step=STE
 start = message.index(b"pixels")
 end = start + len(pixels)
 period_s = 1 / float(sys.argv[1])
-for number in range(sys.maxsize):
+on_demand = "--on-demand" in sys.argv
+for number, _ in enumerate(sys.stdin if on_demand else range(sys.maxsize)):
     time.sleep(period_s - time.monotonic() % period_s)
     message[end - STEP : end] = bytes([number % 256]) * STEP
     struct.pack_into("<dd", message, start, 1000 * time.monotonic(), number)
     publisher.publish(bytes(message))
+    if on_demand:
+        print(number, flush=True)

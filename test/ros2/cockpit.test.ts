@@ -3,10 +3,9 @@ import { join } from "node:path";
 import { expect, test } from "@jest/globals";
 import { parse, stringify } from "yaml";
 import { workerOf } from "../robots/conformance.ts";
-import { onLan, seeVideo, signIn, startBrowser } from "../support/browser.ts";
+import { holdUntil, onLan, seeVideo, signIn, startBrowser } from "../support/browser.ts";
 import { tempFolder } from "../support/cleanup.ts";
 import { runReins, startReins } from "../support/command.ts";
-import { eventually } from "../support/eventually.ts";
 import { signal } from "../support/process.ts";
 import { sourceRos } from "./ros.ts";
 import { startRover } from "./rover.ts";
@@ -31,7 +30,12 @@ test("with the file that reins init writes, a ROS 2 node is seen and driven from
   });
   expect(Object.keys(file.cameras)).toEqual(["camera"]);
   // Limits that a loaded machine does not trip.
-  Object.assign(file.drive, { watchdog_ms: 3000, max_age_ms: 10_000, max_video_age_ms: 10_000 });
+  Object.assign(file.drive, {
+    watchdog_ms: 3000,
+    max_age_ms: 10_000,
+    max_video_age_ms: 10_000,
+    full_speed_delay_ms: 60_000,
+  });
   writeFileSync(path, stringify(file));
 
   const reins = await startReins(["run", path]);
@@ -40,11 +44,7 @@ test("with the file that reins init writes, a ROS 2 node is seen and driven from
   await seeVideo(page);
   await page.getByRole("button", { name: "Take control" }).click();
   await page.locator("body[data-control=driving]").waitFor();
-  await eventually(async () => {
-    await page.keyboard.up("w");
-    await page.keyboard.down("w");
-    await eventually(() => expect(ros.heard("/rover/cmd_vel").at(-1).twist.linear.x).toBe(0.3), 2000);
-  });
+  await holdUntil(page, "w", () => expect(ros.heard("/rover/cmd_vel").at(-1).twist.linear.x).toBe(0.3));
   signal(workerOf(reins), "SIGKILL");
   await ros.hears("/rover/cmd_vel", { twist: { linear: { x: 0 } } });
   expect(page.errors).toEqual([]);

@@ -9,6 +9,7 @@ import { connect, GraphKind, HealthLevel, signIn as signInToHub } from "../../we
 import { signIn, startBrowser } from "../support/browser.ts";
 import { defer, tempFolder, testSignal } from "../support/cleanup.ts";
 import { runReins, startReins } from "../support/command.ts";
+import { openDrive } from "../support/driver.ts";
 import { eventually } from "../support/eventually.ts";
 import { signal as signalProcess } from "../support/process.ts";
 import { startLab } from "./lab.ts";
@@ -43,6 +44,8 @@ beforeAll(async () => {
   const file = readFileSync(path, "utf8")
     .replace("channels:\n", extra)
     .replace("# lock:", "lock:")
+    // Limits that a loaded machine does not trip.
+    .replace(/^drive:\n/m, "$&  watchdog_ms: 3000\n  max_age_ms: 10000\n  full_speed_delay_ms: 60000\n")
     .replace(/^cameras:\n.*\n/m, '$&  rear: { from: "ros2:/rover/rear" }\n');
   writeFileSync(path, file);
   reins = await startReins(["run", path, "--no-rtc"]);
@@ -199,8 +202,9 @@ test("the log has what was written before it was opened, loses nothing at a thou
   await page.getByLabel("Text", { exact: true }).fill("");
   await page.getByLabel("Least level").selectOption("Error and up");
   await page.getByLabel("Node", { exact: true }).selectOption("rover.lab");
-  expect(await page.getByRole("list", { name: "Log lines" }).getByRole("listitem").allTextContents()).toEqual(
-    [expect.stringContaining("The lidar")],
+  const lines = page.getByRole("list", { name: "Log lines" }).getByRole("listitem");
+  await eventually(async () =>
+    expect(await lines.allTextContents()).toEqual([expect.stringContaining("The lidar")]),
   );
   expect(page.errors).toEqual([]);
 });
@@ -217,7 +221,10 @@ test("the log also has a node that is best effort, as on a microcontroller, and 
   await page.getByText("Overheating").nth(5).waitFor();
   await page.getByLabel("Least level").selectOption("All levels");
   await page.getByLabel("Node", { exact: true }).selectOption("rover.lab");
-  expect(await page.locator(".log footer").textContent()).toMatch(new RegExp(`^${FLOOD_LINES + 1} of `));
+  await page
+    .locator(".log footer")
+    .filter({ hasText: new RegExp(`^${FLOOD_LINES + 1} of `) })
+    .waitFor();
 });
 
 test("someone who opens the drive topic does not pass for a base that has restarted, which would stop the robot", async () => {
@@ -225,10 +232,9 @@ test("someone who opens the drive topic does not pass for a base that has restar
   await eventually(() => expect(robot.drive.state.get().driver).toBeUndefined());
   const { url, token } = await signInToHub({ url: reins.url, pin: reins.pin });
   const signal = testSignal();
-  createClient(TeleopService, hubTransport({ url, token }))
-    .move({ twist: { vx: 0.125 }, duration: { seconds: 5n } }, { signal })
-    .catch(() => {});
+  openDrive(createClient(TeleopService, hubTransport({ url, token }))).hold({ vx: 0.125 });
   await ros.hears("/rover/cmd_vel", { twist: { linear: { x: 0.125 } } });
+  const before = ros.heard("/rover/cmd_vel").length;
   const speeds = [];
   robot.inspect
     .openTopic("/rover/cmd_vel", { signal })
@@ -236,4 +242,6 @@ test("someone who opens the drive topic does not pass for a base that has restar
       robot.channels.subscribe(channel, ({ value }) => speeds.push(value.twist.linear.x), { signal }),
     );
   await eventually(() => expect(speeds.slice(0, 5)).toEqual(Array(5).fill(0.125)));
+  const sent = ros.heard("/rover/cmd_vel").slice(before);
+  expect(new Set(sent.map(({ twist }) => twist.linear.x))).toEqual(new Set([0.125]));
 });

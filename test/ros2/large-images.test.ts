@@ -1,5 +1,4 @@
 import { readFileSync } from "node:fs";
-import { setTimeout as sleep } from "node:timers/promises";
 import { beforeAll, expect, test } from "@jest/globals";
 import { Relay } from "../../robot/adapters/ros2/relay.ts";
 import { subscribe } from "../../robot/adapters/ros2/subscribe.ts";
@@ -14,9 +13,27 @@ const hasLargeSockets = Number(readFileSync("/proc/sys/net/core/rmem_max", "utf8
 
 const seen = [];
 const memories = new Set();
+let camera;
+let asked = 0;
+
+const ask = (count) => {
+  asked += count;
+  camera.stdin.write("\n".repeat(count));
+};
+const isPublished = () => camera.until(() => expect(camera.lines).toHaveLength(asked));
+const newestComes = (limitMs?) => eventually(() => expect(seen.at(-1)?.number).toBe(asked - 1), limitMs);
+
+/** Asks for pictures, one at a time, until one comes. Best effort loses those from before a match. */
+const oneComes = () =>
+  eventually(async () => {
+    ask(1);
+    await isPublished();
+    await newestComes(300);
+  }, 50_000);
+
 beforeAll(async () => {
   sourceRos(42);
-  startCamera(4);
+  camera = startCamera(10, "--on-demand");
   const life = new AbortController();
   const relay = new Relay({ log: keptLog(), signal: life.signal }, {});
   defer(() => {
@@ -33,36 +50,32 @@ beforeAll(async () => {
     },
   });
   subscribe(relay, { topic: "/image", reader }, testSignal());
-  await eventually(() => expect(seen).not.toEqual([]), 50_000);
+  await oneComes();
 }, 60_000);
 
-const more = (count) => {
-  const wanted = seen.length + count;
-  return eventually(() => expect(seen.length).toBeGreaterThanOrEqual(wanted), 30_000);
-};
 const bytes = 3 * PICTURE.width * PICTURE.height;
-const inTurn = (pictures) =>
-  pictures.map((_, index) => pictures[0].number + index).map((number) => ({ number }));
 
 (hasLargeSockets ? test : test.skip)(
   "a best-effort 720p picture that is published while the helper gets no processor time is not lost",
   async () => {
     const { pid } = descendants(process.pid).find(({ command }) => command.includes("relay.py"));
-    await more(1);
-    const from = seen.length - 1;
     signal(pid, "SIGSTOP");
-    await sleep(300);
-    signal(pid, "SIGCONT");
-    await more(3);
-    expect(seen.slice(from)).toMatchObject(inTurn(seen.slice(from)));
+    ask(1);
+    await isPublished().finally(() => signal(pid, "SIGCONT"));
+    await newestComes();
   },
 );
 
 test("pictures come whole through shared memory, and also when the bridge is too far behind for that", async () => {
-  await more(5);
+  memories.clear();
+  for (let count = 0; count < 5; count++) await oneComes();
   expect(memories.size).toBe(1);
-  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1600);
-  await more(7);
+  await eventually(async () => {
+    ask(7);
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1000);
+    await oneComes();
+    expect(memories.size).toBeGreaterThan(1);
+  });
   expect(seen).toMatchObject(seen.map(({ number }) => ({ bytes, lastByte: number % 256 })));
   expect(new Set(seen.map(({ number }) => number)).size).toBe(seen.length);
 });

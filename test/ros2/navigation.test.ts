@@ -3,10 +3,10 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { inflateSync } from "node:zlib";
-import { beforeAll, expect, test } from "@jest/globals";
+import { beforeAll, expect, jest, test } from "@jest/globals";
 import { ReplayedMap } from "../../robot/replay/map.ts";
-import { isOffered, listen, openPage } from "../channels/pages.ts";
-import { tempFolder, testSignal } from "../support/cleanup.ts";
+import { isOffered, isWatched, listen, openPage } from "../channels/pages.ts";
+import { defer, tempFolder, testSignal } from "../support/cleanup.ts";
 import { eventually } from "../support/eventually.ts";
 import { startRig } from "../support/rig.ts";
 import { openAdapter, sourceRos, startNode, turned } from "./ros.ts";
@@ -64,7 +64,14 @@ test("a kept and a volatile publisher are both heard, and each message once", as
 test("a grid takes its patches, also while nobody watches, and leaves out one that does not fit", async () => {
   await ros.publish("/floor", GRID, grid("map", 10), KEPT);
   await ros.publish("/floor_updates", PATCH);
+  const declared = jest.spyOn(rig.robot, "addChannel");
+  defer(() => declared.mockRestore());
   adapter.rx(rig.robot, "floor", "/floor", { encoding: "costmap.zlib.v1" });
+  // A patch that comes before its grid has nothing to change.
+  const first = listen(page, "floor");
+  await eventually(() => expect(first.frames).not.toEqual([]));
+  first.leave();
+  await isWatched(declared.mock.results.at(-1).value, false);
   await ros.hears("/floor_updates subscribers", 1);
   await ros.send("/floor_updates", PATCH, { x: 4, y: 6, width: 2, height: 1, data: [100, 100] });
   await ros.send("/floor_updates", PATCH, { x: 9, y: 0, width: 2, height: 1, data: [100, 100] });

@@ -46,11 +46,13 @@ describe("reins demo", () => {
       (await demo.client(TeleopService).move({ twist: { vx }, duration: { seconds } })).cause.code;
     await page.channels.publish("initial_pose", { x: -2.5, y: 0, yaw: Math.PI });
     await eventually(() => expect(pose.values().at(-1).x).toBeCloseTo(-2.5));
-    await eventually(async () => expect(await move(0.8, 5n)).toBe("obstacle"));
+    // The wall is at -3.3, and the robot's radius is 0.18. A scan that is late also ends a move, further from it.
+    await eventually(async () => {
+      expect(await move(0.8, 5n)).toBe("obstacle");
+      expect(pose.values().at(-1).x).toBeLessThan(-2.9);
+    });
     await eventually(() => expect(stats.values().at(-1).State).toBe("idle"));
-    // The wall is at -3.3, and the robot's radius is 0.18.
     expect(pose.values().at(-1).x).toBeGreaterThan(-3.1);
-    expect(pose.values().at(-1).x).toBeLessThan(-2.9);
     await eventually(async () => expect(await move(-0.3, 1n)).toBe("move_done"));
     await eventually(() => page.channels.publish("initial_pose", { x: 0, y: 0, yaw: 0 }));
   });

@@ -3,6 +3,7 @@ import { networkInterfaces, tmpdir } from "node:os";
 import { join } from "node:path";
 import { chromium } from "playwright-core";
 import { findProgram } from "../../util/install/programs.ts";
+import { eventually } from "./eventually.ts";
 import { output, owned, signal } from "./process.ts";
 
 const FLAGS = [
@@ -82,6 +83,15 @@ export async function seeVideo(page, frames = 3) {
   const shown = () => document.querySelector("video")?.getVideoPlaybackQuality().totalVideoFrames ?? 0;
   const wanted = (await page.evaluate(shown)) + frames;
   await page.waitForFunction(`(${shown})() >= ${wanted}`, undefined, { polling: 50 });
+}
+
+/** Holds a key until the check passes, and leaves it down. A busy machine can cause a stop, which needs a fresh press. */
+export function holdUntil(page, key, check) {
+  return eventually(async () => {
+    await page.keyboard.up(key);
+    await page.keyboard.down(key);
+    await eventually(check, 2000);
+  }, 40_000);
 }
 
 /** The process that runs a page. Ask before a timed step: it takes a moment. */

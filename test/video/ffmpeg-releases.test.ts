@@ -9,7 +9,7 @@ import { every, within } from "../../util/async/lifetime.ts";
 import { PAGE_HZ, pitchOf, ROBOT_HZ } from "../audio/tones.ts";
 import { defer, tempFolder, testSignal } from "../support/cleanup.ts";
 import { eventually } from "../support/eventually.ts";
-import { descendants, output } from "../support/process.ts";
+import { descendants, output, procFile } from "../support/process.ts";
 import { startRig } from "../support/rig.ts";
 import { mjpegCamera } from "./cameras.ts";
 import { h264Every, h265Every, PASSWORD, startMediaMtx } from "./mediamtx.ts";
@@ -76,7 +76,7 @@ describe.each(FFMPEG_RELEASES)("ffmpeg %s", (release) => {
     ];
     for (const camera of cameras) await camera.showsFlag();
     const codecs = descendants(process.pid).filter(({ command }) => /^\S*node \S*codec\/main/.test(command));
-    const maps = codecs.map(({ pid }) => readFileSync(`/proc/${pid}/maps`, "utf8"));
+    const maps = codecs.map(({ pid }) => procFile(pid, "maps"));
     expect(
       maps.filter((map) => map.includes(`${ffmpegFolder(release)}/lib/libavcodec`)).length,
     ).toBeGreaterThanOrEqual(2);

@@ -56,9 +56,11 @@ test("a source runs once for two pages, and only while one of them watches", asy
 test("the first packet of a page that has just joined reaches the robot, and is answered", async () => {
   const newcomer = await openViewer(browser, rig.url, { key: rig.keys.driver });
   const report = await newcomer.evaluate(async () => {
-    await new Promise((resolve) =>
-      robot.media.room.subscribe(({ state }) => state === "connected" && resolve()),
-    );
+    await new Promise((resolve) => {
+      const look = ({ state }) => state === "connected" && resolve();
+      robot.media.room.subscribe(look);
+      look(robot.media.room.get());
+    });
     // With the way through the hub cut, only a packet can carry the stop.
     globalThis.fetch = () => Promise.reject(new Error("cut"));
     return robot.drive.stop();

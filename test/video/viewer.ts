@@ -37,7 +37,12 @@ export async function openViewer(browser, url, options, origin = onLan(url)) {
       element,
       state,
       detach,
-      reaches: (expected) => eventually(async () => expect(await state()).toMatchObject(expected)),
+      reaches: (expected) =>
+        eventually(async () => expect(await state()).toMatchObject(expected)).catch(async (error) => {
+          // The difference leaves out the reason and the problem.
+          error.message += `\n\nThe whole state: ${JSON.stringify(await state())}`;
+          throw error;
+        }),
       showsFlag: () =>
         eventually(async () => expect(await sidesOf(await element.screenshot())).toEqual(["red", "blue"])),
     };
