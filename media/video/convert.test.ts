@@ -178,3 +178,20 @@ test("only JPEG and PNG reach the image decoder", async () => {
     "neither a JPEG nor a PNG",
   );
 });
+
+test("a JPEG's size is that of its own frame header, and not of a thumbnail before it", async () => {
+  const jpegOfSize = async (width, height) =>
+    (await encodeJpeg({ layout: "rgb", width, height, data: new Uint8Array(3 * width * height) })).data;
+  const [picture, thumbnail] = [await jpegOfSize(321, 47), await jpegOfSize(8, 8)];
+  const segment = Buffer.of(0xff, 0xff, 0xe1, 0, 0);
+  segment.writeUInt16BE(2 + thumbnail.length, 3);
+  const jpeg = Buffer.concat([picture.subarray(0, 2), segment, thumbnail, picture.subarray(2)]);
+  expect(await sizeOfImage(jpeg)).toEqual({ width: 321, height: 47 });
+  await expect(sizeOfImage(jpeg.subarray(0, 40))).rejects.toThrow("no frame header");
+  jpeg.fill(
+    0xfe,
+    jpeg.lastIndexOf("ffc0", undefined, "hex") + 5,
+    jpeg.lastIndexOf("ffc0", undefined, "hex") + 9,
+  );
+  await expect(sizeOfImage(jpeg)).rejects.toThrow("too large");
+});

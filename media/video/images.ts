@@ -22,7 +22,7 @@ export interface Jpeg extends Size {
 
 let loading: Promise<(data: Uint8Array, options: SharpOptions) => Sharp> | undefined;
 
-export function loadSharp(): NonNullable<typeof loading> {
+function loadSharp(): NonNullable<typeof loading> {
   loading ??= import("sharp").then(({ default: sharp }) => {
     // No picture is ever seen twice.
     sharp.cache(false);
@@ -55,10 +55,30 @@ export function isPng(data: Uint8Array): boolean {
   return data[0] === 0x89 && data[1] === 0x50;
 }
 
+/** The markers of a JPEG's frame header, one for each way of coding. */
+const START_OF_FRAME = new Set([
+  0xc0, 0xc1, 0xc2, 0xc3, 0xc5, 0xc6, 0xc7, 0xc9, 0xca, 0xcb, 0xcd, 0xce, 0xcf,
+]);
+
+/** Read here, so that a JPEG which goes on as it is need not wait for sharp to load. */
+function sizeOfJpeg(data: Uint8Array): Size {
+  const view = new DataView(data.buffer, data.byteOffset, data.length);
+  for (let at = 2; at + 9 <= data.length; ) {
+    const marker = view.getUint8(at + 1);
+    // Decoders skip fill and stray bytes between segments.
+    if (data[at] !== 0xff || marker === 0xff || marker < 0xc0) at++;
+    else if (START_OF_FRAME.has(marker))
+      return { width: view.getUint16(at + 7), height: view.getUint16(at + 5) };
+    else at += 2 + view.getUint16(at + 2);
+  }
+  throw new Error("the JPEG has no frame header");
+}
+
 /** It throws for anything but a JPEG or a PNG. */
 export async function sizeOfImage(data: Uint8Array): Promise<Size> {
   if (!isJpeg(data) && !isPng(data)) throw new Error("it is neither a JPEG nor a PNG");
-  const { width, height } = await (await openImage(data)).metadata();
+  const { width, height } = isJpeg(data) ? sizeOfJpeg(data) : await (await openImage(data)).metadata();
+  if (width * height > MAX_SIDE ** 2) throw new Error(`a ${width} × ${height} picture is too large to show`);
   if (Math.min(width, height) < 2) throw new Error(`a ${width} × ${height} picture is too small to show`);
   return { width, height };
 }

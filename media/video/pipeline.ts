@@ -10,7 +10,7 @@ import { CameraCodec, type Input, type Loaded } from "./camera-codec.ts";
 import { isImageFile, pack, rawFormatOf } from "./formats.ts";
 import { H264Reader } from "./h264.ts";
 import { H264Input } from "./h264-input.ts";
-import { encodeJpeg, loadSharp, sizeOfImage } from "./images.ts";
+import { encodeJpeg, sizeOfImage } from "./images.ts";
 import { Passthrough } from "./passthrough.ts";
 import { type Caps, type Picture, type RawPicture, withDefaults } from "./picture.ts";
 import type { Rendition } from "./rendition.ts";
@@ -97,8 +97,7 @@ export class Pipeline {
     while (taken.has(stream)) stream++;
     this.#outputs.set(rendition, { stream, reader: new H264Reader(), passthrough: new Passthrough() });
     // It starts beside the source and the carrier, so that the first picture waits for only the slowest of them.
-    if (rendition.jpeg) setImmediate(() => loadSharp().catch(() => {}));
-    else this.#codec.start();
+    if (!rendition.jpeg) this.#codec.start();
     every(REPEAT_MS, signal, () => this.#repeat());
     onAbort(signal, () => {
       this.#outputs.delete(rendition);
