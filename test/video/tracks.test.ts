@@ -53,6 +53,28 @@ test("a source runs once for two pages, and only while one of them watches", asy
   expect(await second.shown()).toBeUndefined();
 });
 
+test("a prefetched camera runs unseen, permits no driving, and is taken over by its view", async () => {
+  next = () => flag();
+  const { watched } = rig.robot.cameras.front;
+  await eventually(() => expect(watched.get()).toBe(false));
+  const runsBefore = runs;
+  await page.evaluate(() => robot.media.prefetch("front"));
+  await eventually(() => expect(runs).toBe(runsBefore + 1));
+  expect(await page.shown()).toBeUndefined();
+
+  const view = await page.show("front");
+  await view.reaches(LIVE);
+  await view.showsFlag();
+  expect(await page.shown()).toMatchObject({ camera: "front" });
+  await view.detach();
+  await eventually(() => expect(watched.get()).toBe(false));
+
+  // One that no view takes over ends by itself.
+  await page.evaluate(() => robot.media.prefetch("front"));
+  await eventually(() => expect(watched.get()).toBe(true));
+  await eventually(() => expect(watched.get()).toBe(false));
+});
+
 test("the first packet of a page that has just joined reaches the robot, and is answered", async () => {
   const newcomer = await openViewer(browser, rig.url, { key: rig.keys.driver });
   const report = await newcomer.evaluate(async () => {

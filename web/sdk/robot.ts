@@ -77,7 +77,8 @@ export async function openRobot(
   const link = new Value<Link>({ state: "reconnecting", reason: "" });
   const manifest = new Value(create(ManifestSchema, { id: address.robot }));
   const ticket = new Value<Ticket | undefined>(undefined);
-  const company = new Value<Company_Member[]>([]);
+  const untold: Company_Member[] = [];
+  const company = new Value(untold);
   const health = new Value<Health | undefined>(undefined);
   link.subscribe(({ state }) => state === "online" || health.set(undefined));
   const silent = new Value(false);
@@ -112,6 +113,8 @@ export async function openRobot(
   const [rtc] = await Promise.all([
     options.rtc !== false && "RTCPeerConnection" in globalThis && hubHasRtc(address.url, signal),
     until(link, ({ state }) => state === "online", signal),
+    // It follows the manifest at once, and a view that starts without it would not take the quickest way.
+    until(company, (members) => members !== untold, signal),
   ]).catch((error: unknown) => {
     life.abort(error);
     throw signal.reason;

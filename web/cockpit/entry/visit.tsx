@@ -5,6 +5,7 @@ import { Cockpit } from "../cockpit.tsx";
 import { explain, sentence } from "../common/format.ts";
 import { needsThisPage } from "../common/unsent-stop.ts";
 import { ClaimedRequest } from "../help/claimed.tsx";
+import { prefetchPicture } from "../panels/video.tsx";
 import { Card } from "./card.tsx";
 import { FleetReportBanner } from "./fleet-report-banner.tsx";
 import { ALL_ROBOTS, robotLink } from "./session.ts";
@@ -37,6 +38,7 @@ export function Visit({ hub, id, onSignedOut }: VisitProps) {
       timer = setTimeout(() => setStage({ at: "waiting" }), SLOW_MS);
       try {
         const robot = await hub.open(id, { signal, rtc }).finally(() => clearTimeout(timer));
+        prefetchPicture(robot);
         setStage({ at: "open", robot });
         robot.link.subscribe((link) => {
           if (link.state === "closed") handOverUnsentStop(hub, robot);
@@ -88,7 +90,8 @@ export function Visit({ hub, id, onSignedOut }: VisitProps) {
         </StopButton>
       )}
       <FleetReportBanner hub={hub} />
-      <ClaimedRequest hub={hub} robot={id} />
+      {/* A browser opens its sockets one after another, and the robot's comes first. */}
+      {stage.at !== "opening" && <ClaimedRequest hub={hub} robot={id} />}
       <div className="row">
         {onlyRobot && onlyRobot !== id && (
           <a className="button" href={robotLink(onlyRobot)}>

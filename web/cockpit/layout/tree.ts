@@ -88,3 +88,10 @@ export function frontTab<Tab extends { id: string }>(tabs: Tab[], chosen: string
   const latest = chosen.find((id) => tabs.some((tab) => tab.id === id));
   return tabs.find(({ id }) => id === latest) ?? tabs[0];
 }
+
+/** The panels that no other tab hides. */
+export function panelsInFront(tree: Tree | undefined, chosen: string[]): TreePanel[] {
+  if (!tree || !isGroup(tree)) return tree ? [tree] : [];
+  const children = tree.type === "tabs" ? [frontTab(tree.children, chosen)] : tree.children;
+  return children.flatMap((child) => panelsInFront(child, chosen));
+}

@@ -1,15 +1,23 @@
 import { use, useEffect, useRef, useState } from "react";
-import type { CameraState, VideoPanel } from "../../sdk/index.ts";
+import type { CameraState, Robot, VideoPanel } from "../../sdk/index.ts";
 import { MainViews } from "../bar/hops.tsx";
 import { Badge } from "../common/badge.tsx";
 import { duration, sentence } from "../common/format.ts";
 import { Notice } from "../common/guard.tsx";
 import { useRobot, useValue } from "../common/hooks.ts";
-import { useArrangement } from "../layout/arrangement.ts";
-import { panelsIn } from "../layout/tree.ts";
+import { arrangementOf, useArrangement } from "../layout/arrangement.ts";
+import { panelsIn, panelsInFront } from "../layout/tree.ts";
 import { useIsRecording } from "../timeline/playback.ts";
 import { LaneOverlay } from "./lane/lane.tsx";
 import { useRearCamera } from "./lane/rear-view.ts";
+
+/** Asks for the first picture that the layout will show, so that its camera starts while the cockpit is drawn. */
+export function prefetchPicture(robot: Robot): void {
+  const { get, chosen } = arrangementOf(robot);
+  const panel = panelsInFront(get(), chosen.get()).find((each) => each.type === "video");
+  const camera = panel && (panel.camera ?? robot.manifest.get().media?.cameras[0]?.name);
+  if (camera) robot.media.prefetch(camera);
+}
 
 /** One large picture. Cameras that have no panel of their own are thumbnails on the first. */
 export function Video({ panel }: { panel: VideoPanel }) {

@@ -15,12 +15,6 @@ import { measureRoundTrip } from "./round-trip.ts";
 /** The client's own tries to resume a session. After these, a fresh join is quicker than its backoff. */
 const RESUME_DELAYS_MS = [0, 300];
 
-/**
- * A browser's first peer connection blocks the page for about 0.2 s. Within this time the page draws itself and asks
- * for its cameras, which then start meanwhile.
- */
-const FIRST_JOIN_DELAY_MS = 200;
-
 /** The page's connection to the SFU. */
 export type RoomState =
   | { state: "connected" }
@@ -45,6 +39,8 @@ export class PageRoom {
   readonly encryption: PageEncryption;
   readonly #context: RobotContext;
   readonly #wanted = new Value<Subscription[]>([]);
+  /** What the first join waits for. Undefined once that has begun. */
+  #before: Promise<void>[] | undefined = [];
 
   constructor(context: RobotContext, encryption: PageEncryption) {
     this.#context = context;
@@ -63,9 +59,19 @@ export class PageRoom {
     return subscription.track;
   }
 
+  /** Has the first join wait until the signal aborts. Returns false when it is too late for that. */
+  delayJoin(signal: AbortSignal): boolean {
+    this.#before?.push(aborted(signal));
+    return this.#before !== undefined;
+  }
+
   async #keep(): Promise<void> {
     const { signal } = this.#context;
-    await pause(FIRST_JOIN_DELAY_MS, signal);
+    // The views that are made straight after connecting may ask for a delay.
+    await pause(0, signal);
+    const before = this.#before ?? [];
+    this.#before = undefined;
+    await Promise.all(before);
     await retry({ signal, delayMs: () => jittered(REDIAL_MS) }, async () => {
       const connection = within(signal);
       const reason = await this.#runConnection(connection).then(
@@ -94,6 +100,7 @@ export class PageRoom {
       adaptiveStream: false,
       reconnectPolicy: { nextRetryDelayInMs: ({ retryCount }) => RESUME_DELAYS_MS[retryCount] ?? null },
     });
+    skipAudioContext(room);
     if (key) decryptAllVideo(room);
     if (key) await room.setE2EEEnabled(true);
     const token = (await until(ticket, Boolean, signal))?.token ?? "";
@@ -146,6 +153,15 @@ export class PageRoom {
     }
     for (const { identity, track } of wanted) track.set(found.get(identity));
   }
+}
+
+/**
+ * LiveKit opens an AudioContext with each room, which blocks the page for 0.1 s while the browser starts its sound
+ * service. It needs one only to mix or process sound, and this SDK does neither.
+ */
+function skipAudioContext(room: Room): void {
+  // biome-ignore lint/complexity/useLiteralKeys: the method is private, and the compiler still checks this name.
+  room["acquireAudioContext"] = async () => {};
 }
 
 /** Loads the WebRTC client ahead of `connect`, as while someone signs in. A failure is left for `connect` to report. */

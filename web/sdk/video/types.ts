@@ -43,6 +43,11 @@ export interface Media {
    * rendition, and its frames never permit driving.
    */
   attach(element: HTMLElement, camera?: string, options?: { thumbnail?: boolean }): CameraView;
+  /**
+   * Starts a camera while the page still draws itself. The next `attach` of that name to a container takes it over,
+   * and without one it ends after 3 s. Until then its frames never permit driving.
+   */
+  prefetch(camera: string): void;
   /** What a drive command carries: the frame in the main view, which is the largest visible one that is no thumbnail. */
   shown(): { camera: string; captureMs: number } | undefined;
 }

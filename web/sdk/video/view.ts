@@ -1,6 +1,6 @@
 import { DEFAULT_MAX_VIDEO_AGE_MS, isPictureLive } from "../../../protocol/drive/picture-age.ts";
 import { type Camera, Leg, type VideoStatus } from "../../../protocol/gen/reins/v1/camera_pb.ts";
-import { every, onAbort } from "../../../util/async/lifetime.ts";
+import { after, every, onAbort, within } from "../../../util/async/lifetime.ts";
 import { follow, type ReadonlyValue, Value } from "../../../util/async/value.ts";
 import { derived } from "../../../util/async/while.ts";
 import { whileDefined } from "../../../util/async/while-defined.ts";
@@ -16,6 +16,11 @@ import type { CameraState, CameraView } from "./types.ts";
 const TICK_MS = 250;
 /** How long WebRTC may give no frame before the router is asked for them as well. */
 const PATIENCE_MS = 1500;
+/**
+ * How long WebRTC waits for the first frame through the router. Opening it takes the page, the hub and the robot about
+ * half a second of processor time, which would hold up that frame.
+ */
+const HEAD_START_MS = 600;
 const NARROW: Record<number, CameraState["narrow"]> = {
   [Leg.ROBOT]: "robot",
   [Leg.VIEWER]: "viewer",
@@ -54,23 +59,29 @@ export class View implements CameraView {
   readonly #options: ViewOptions;
   readonly #screen: Screen;
   readonly #life: AbortController;
+  readonly #visible = new Value(false);
+  /** The camera's name, while it is watched. */
+  readonly #watched: ReadonlyValue<string | undefined>;
   readonly #rate = new RateMeter(1000);
   /** The sender's last word to the player whose frames are shown. */
   #status: VideoStatus | undefined;
   #trackHeardMs = 0;
 
-  constructor(options: ViewOptions, element: HTMLElement, life: AbortController) {
+  /** With no element the camera is watched unseen, until `place` gives it one. */
+  constructor(options: ViewOptions, element: HTMLElement | undefined, life: AbortController) {
     this.#options = options;
-    this.#screen = screenIn(element);
+    this.#screen = screenIn(element ?? document.createElement("div"));
     this.#life = life;
     const { signal } = life;
     onAbort(signal, () => this.#screen.remove());
-    const visible = visibilityOf(this.#screen.box, signal);
+    const visible = this.#visible;
+    if (element) followVisibility(this.#screen.box, visible, signal);
+    else queueMicrotask(() => visible.set(!document.hidden));
     const encryption = options.room.encryption.state;
-    const watched = derived([visible, options.context.manifest, encryption], signal, () =>
+    this.#watched = derived([visible, options.context.manifest, encryption], signal, () =>
       visible.get() && !encryption.get().reason ? this.#offer()?.name : undefined,
     );
-    whileDefined(watched, signal, (camera, watching) => this.#watch(camera, watching));
+    whileDefined(this.#watched, signal, (camera, watching) => this.#watch(camera, watching));
     every(TICK_MS, signal, () => this.#publish());
   }
 
@@ -79,6 +90,17 @@ export class View implements CameraView {
   }
 
   readonly detach = (): void => this.#life.abort();
+
+  /** For a view that was made with no element. */
+  place(container: HTMLElement): void {
+    container.append(this.#screen.box);
+    followVisibility(this.#screen.box, this.#visible, this.#life.signal);
+    if (this.#watched.get() !== undefined) this.#measure();
+  }
+
+  #measure(): void {
+    this.area = this.#screen.box.clientWidth * this.#screen.box.clientHeight;
+  }
 
   #offer(): Camera | undefined {
     const { context, camera } = this.#options;
@@ -103,7 +125,7 @@ export class View implements CameraView {
     // may be running already, and a driver's link is not to be burdened.
     const relayed = new Value(context.company.get().length === 1);
     const judge = (): void => {
-      this.area = this.#screen.box.clientWidth * this.#screen.box.clientHeight;
+      this.#measure();
       if (this.#trackIsSilent() || this.#trackObstacle()) relayed.set(true);
     };
     this.#trackHeardMs = performance.now();
@@ -119,15 +141,25 @@ export class View implements CameraView {
       this.#play({ camera, jpeg, hasSmall: true }, relaying, playRelay),
     );
 
-    if (!context.rtc || !playsH264Tracks()) return;
+    if (!context.rtc) return;
+    const headStart = within(signal);
+    after(HEAD_START_MS, headStart.signal, () => headStart.abort());
+    follow(this.state, headStart.signal, ({ via }) => via !== "none" && headStart.abort());
+    if (jpeg.get() === undefined || !room.delayJoin(headStart.signal)) headStart.abort();
+    onAbort(headStart.signal, () => signal.aborted || this.#watchTrack(camera, relayed, signal));
+  }
+
+  #watchTrack(camera: string, relayed: Value<boolean>, signal: AbortSignal): void {
+    if (!playsH264Tracks()) return;
     const whip = this.#offer()?.whip === true;
+    this.#trackHeardMs = performance.now();
     this.#play({ camera, jpeg: false, hasSmall: !whip }, signal, (options, playing) => {
       const onFrame: PlayerOptions["onFrame"] = (frame) => {
         this.#trackHeardMs = performance.now();
         relayed.set(false);
         options.onFrame(frame);
       };
-      playTrack(room, whip, { ...options, onFrame }, playing);
+      playTrack(this.#options.room, whip, { ...options, onFrame }, playing);
     });
   }
 
@@ -196,12 +228,11 @@ export class View implements CameraView {
   }
 }
 
-/** Whether an element is in sight, in a tab that is not hidden. */
-function visibilityOf(element: HTMLElement, signal: AbortSignal): ReadonlyValue<boolean> {
+/** Keeps `visible` at whether an element is in sight, in a tab that is not hidden. */
+function followVisibility(element: HTMLElement, visible: Value<boolean>, signal: AbortSignal): void {
   // The observer's first word waits for the page to be drawn, which would hold up the first picture.
   const { top, right, bottom, left, width } = element.getBoundingClientRect();
   let inSight = width > 0 && right > 0 && bottom > 0 && left < innerWidth && top < innerHeight;
-  const visible = new Value(false);
   const update = (): void => visible.set(inSight && !document.hidden);
   queueMicrotask(update);
   const observer = new IntersectionObserver((entries) => {
@@ -211,5 +242,4 @@ function visibilityOf(element: HTMLElement, signal: AbortSignal): ReadonlyValue<
   observer.observe(element);
   onAbort(signal, () => observer.disconnect());
   document.addEventListener("visibilitychange", update, { signal });
-  return visible;
 }
