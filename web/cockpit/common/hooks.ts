@@ -22,13 +22,28 @@ export function usePart<T, Part>(value: ReadonlyValue<T>, pick: (value: T) => Pa
   return useSyncExternalStore(value.subscribe, () => pick(value.get()));
 }
 
+/** By interval. Components that tick together are rendered and laid out once. */
+const tickers = new Map<number, { timer: ReturnType<typeof setInterval>; listeners: Set<() => void> }>();
+
+function onTick(intervalMs: number, listener: () => void): () => void {
+  const listeners = tickers.get(intervalMs)?.listeners ?? new Set();
+  if (listeners.size === 0) {
+    const tick = (): void => {
+      for (const each of listeners) each();
+    };
+    tickers.set(intervalMs, { listeners, timer: setInterval(tick, intervalMs) });
+  }
+  listeners.add(listener);
+  return () => {
+    listeners.delete(listener);
+    if (listeners.size === 0) clearInterval(tickers.get(intervalMs)?.timer);
+  };
+}
+
 /** Renders again at an interval, for figures that change faster than anyone reads. */
 export function useTick(intervalMs: number): void {
   const [, setCount] = useState(0);
-  useEffect(() => {
-    const timer = setInterval(() => setCount((count) => count + 1), intervalMs);
-    return () => clearInterval(timer);
-  }, [intervalMs]);
+  useEffect(() => onTick(intervalMs, () => setCount((count) => count + 1)), [intervalMs]);
 }
 
 /** Asks again a while after each answer. A failure keeps the last value. */

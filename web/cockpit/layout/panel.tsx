@@ -1,6 +1,6 @@
 import "../panels/panels.css";
 import "../panels/stage.css";
-import { Activity, Suspense, useEffect, useState } from "react";
+import { Activity, Suspense, useDeferredValue, useEffect, useState } from "react";
 import { Guard, Notice } from "../common/guard.tsx";
 import { usePageVisible } from "../common/hooks.ts";
 import { kindOf } from "../panels/kinds.ts";
@@ -10,17 +10,19 @@ import type { TreePanel } from "./tree.ts";
 /** A panel loads when it is first shown. Out of sight it keeps its state and ends its effects. */
 export function PanelBody({ panel, visible }: { panel: TreePanel; visible: boolean }) {
   const pageVisible = usePageVisible();
-  const [wasShown, setWasShown] = useState(visible);
-  if (visible && !wasShown) setWasShown(true);
+  // The click on a tab only changes the tabs. Its panel follows in a task of its own, so drive commands go out between.
+  const shown = useDeferredValue(visible) && visible;
+  const [wasShown, setWasShown] = useState(shown);
+  if (shown && !wasShown) setWasShown(true);
   const { arrangement } = useArrangement();
   useEffect(() => {
-    if (visible) arrangement.markSeen(panel.id);
-  }, [arrangement, panel.id, visible]);
+    if (shown) arrangement.markSeen(panel.id);
+  }, [arrangement, panel.id, shown]);
   return (
     <div className="body" hidden={!visible}>
       <Guard what="panel">
         {wasShown && (
-          <Activity mode={visible && pageVisible ? "visible" : "hidden"}>
+          <Activity mode={shown && pageVisible ? "visible" : "hidden"}>
             <Suspense fallback={<Notice title="Loading" />}>
               <Content panel={panel} />
             </Suspense>

@@ -63,7 +63,7 @@ export class MapView {
       maxZoom: MAX_ZOOM,
       center: earlier?.centre ?? [0, 0],
       zoom: earlier?.zoom ?? 1,
-      layers: [this.#grid, this.#trail],
+      layers: [this.#trail],
     });
     const moved = (): void => {
       const { lat, lng } = this.map.getCenter();
@@ -80,6 +80,11 @@ export class MapView {
         this.#following = false;
     });
     moved();
+  }
+
+  /** Call it once the first content is shown, or the grid is first drawn for the whole world. */
+  addGrid(): void {
+    this.#grid.addTo(this.map);
   }
 
   show(content: MapContent): void {

@@ -27,24 +27,31 @@ export function StreetMap({ hub, content, children }: StreetMapProps) {
 
   useEffect(() => {
     const life = new AbortController();
+    const { signal } = life;
     const container = element.current as HTMLElement;
-    const opened = new MapView(container, viewState.current, (state, stepM) => {
-      if (state.zoom > 1) viewState.current = state;
-      setGridM(stepM);
-    });
-    view.current = opened;
-    showContent();
-    const sizes = new ResizeObserver(() => opened.resize());
-    sizes.observe(container);
-    addTiles(opened.map, hub, life.signal, setTiles).catch((error) =>
-      setTiles({ problem: describeError(error) }),
-    );
-    return () => {
-      life.abort();
-      sizes.disconnect();
-      view.current = undefined;
-      opened.map.remove();
+    // On a slow computer these steps together would hold up the drive commands.
+    const open = async (): Promise<void> => {
+      await nextTask(signal);
+      const opened = new MapView(container, viewState.current, (state, stepM) => {
+        if (state.zoom > 1) viewState.current = state;
+        setGridM(stepM);
+      });
+      const sizes = new ResizeObserver(() => opened.resize());
+      signal.addEventListener("abort", () => {
+        sizes.disconnect();
+        view.current = undefined;
+        opened.map.remove();
+      });
+      await nextTask(signal);
+      view.current = opened;
+      showContent();
+      sizes.observe(container);
+      await nextTask(signal);
+      opened.addGrid();
+      await addTiles(opened.map, hub, signal, setTiles);
     };
+    open().catch((error) => signal.aborted || setTiles({ problem: describeError(error) }));
+    return () => life.abort();
   }, [hub]);
   useEffect(() => view.current?.show(content), [content]);
 
@@ -72,4 +79,10 @@ export function StreetMap({ hub, content, children }: StreetMapProps) {
 
 function describeLength(metres: number): string {
   return metres >= 1000 ? `${metres / 1000} km` : `${Number(metres.toPrecision(1))} m`;
+}
+
+/** Lets the page's other tasks run, and throws if the signal has aborted meanwhile. */
+async function nextTask(signal: AbortSignal): Promise<void> {
+  await new Promise((resolve) => setTimeout(resolve));
+  signal.throwIfAborted();
 }

@@ -2,7 +2,7 @@ import type { Point } from "../../../protocol/drive/arc.ts";
 import type { Projection } from "../../../protocol/gen/reins/v1/camera_pb.ts";
 
 /** Right, down and forward from the camera, in metres. */
-type Ray = [x: number, y: number, z: number];
+type Ray = Point & { z: number };
 
 /** A lens's distortion is known only within its picture, and far outside it folds points back in. */
 const OVERSCAN = 1.3;
@@ -24,30 +24,35 @@ export function project(
   const wide = (OVERSCAN * Math.max(cx, 1 - cx)) / fx;
   const high = (OVERSCAN * Math.max(cy, 1 - cy) * aspect) / fy;
   const planes: ((ray: Ray) => number)[] = [
-    ([, , z]) => z - NEAREST_M,
-    ([x, , z]) => wide * z - x,
-    ([x, , z]) => wide * z + x,
-    ([, y, z]) => high * z - y,
-    ([, y, z]) => high * z + y,
+    ({ z }) => z - NEAREST_M,
+    ({ x, z }) => wide * z - x,
+    ({ x, z }) => wide * z + x,
+    ({ y, z }) => high * z - y,
+    ({ y, z }) => high * z + y,
   ];
-  const rays = polygon.map((point): Ray => [row(0, point), row(1, point), row(2, point)]);
-  return planes.reduce(clip, rays).map(([x, y, z]) => {
+  const rays = polygon.map((point): Ray => ({ x: row(0, point), y: row(1, point), z: row(2, point) }));
+  return planes.reduce(clip, rays).map(({ x, y, z }) => {
     const bent = distort(x / z, y / z, distortion);
     return { x: cx + fx * bent.x, y: cy * aspect + fy * bent.y };
   });
 }
 
-/** Keeps what lies where `side` is not negative. */
+/** Keeps what lies where `side` is not negative. A lane has it called thousands of times a second, hence the plain loop. */
 function clip(rays: Ray[], side: (ray: Ray) => number): Ray[] {
-  if (rays.every((ray) => side(ray) >= 0)) return rays;
-  return rays.flatMap((to, index) => {
-    const from = rays.at(index - 1) as Ray;
-    const [before, after] = [side(from), side(to)];
-    const kept = after >= 0 ? [to] : [];
-    if (before >= 0 === after >= 0) return kept;
-    const share = before / (before - after);
-    return [from.map((part, axis) => part + share * ((to[axis] as number) - part)) as Ray, ...kept];
-  });
+  const kept: Ray[] = [];
+  let from = rays.at(-1) as Ray;
+  for (const to of rays) {
+    const before = side(from);
+    const after = side(to);
+    if (before >= 0 !== after >= 0) kept.push(between(from, to, before / (before - after)));
+    if (after >= 0) kept.push(to);
+    from = to;
+  }
+  return kept;
+}
+
+function between({ x, y, z }: Ray, to: Ray, share: number): Ray {
+  return { x: x + share * (to.x - x), y: y + share * (to.y - y), z: z + share * (to.z - z) };
 }
 
 function distort(x: number, y: number, coefficients: number[]): Point {

@@ -1,24 +1,35 @@
 import "./lane.css";
-import { useEffect, useState } from "react";
-import { type Lane, laneOf, type GroundPoint as Point, PoseTrail, project } from "../../../sdk/index.ts";
+import { memo, useEffect, useReducer, useState } from "react";
+import {
+  isNeutral,
+  type Lane,
+  laneOf,
+  type GroundPoint as Point,
+  PoseTrail,
+  project,
+} from "../../../sdk/index.ts";
 import { usePart, useRobot, useValue } from "../../common/hooks.ts";
+import { paced } from "../../common/paced.ts";
 
 /** An obstacle is marked with a post, since its foot is often below the picture. */
 const POST = { halfWidthM: 0.03, heightM: 0.3 };
 
 /** The driver's lane on the picture, where the camera's geometry is known, and from above, where the robot's size is. */
-export function LaneOverlay({ camera, aspect }: { camera: string; aspect: number }) {
+export const LaneOverlay = memo(({ camera, aspect }: { camera: string; aspect: number }) => {
   const { drive, manifest, media } = useRobot();
   const { drive: offer, media: offered } = useValue(manifest);
   const projection = offered?.cameras.find(({ name }) => name === camera)?.projection;
   const [trail] = useState(() => new PoseTrail());
   useEffect(() => drive.feedback.subscribe((told) => told?.motion && trail.add(told.motion)), [drive, trail]);
-  const commanded = useValue(drive.commanded);
-  const drawn = Boolean(projection || offer?.footprint) && Object.values(commanded).some(Boolean);
+  const commanding = usePart(drive.commanded, (twist) => !isNeutral(twist));
   // While the robot does not follow commands, or does not answer, it will sweep no lane.
-  const feedback = usePart(drive.feedback, (told) => (drawn && !told?.cause ? told : undefined));
-  const shown = media.shown();
-  if (!feedback || shown?.camera !== camera) return null;
+  const following = usePart(drive.feedback, (told) => told !== undefined && !told.cause);
+  const drawn = Boolean(projection || offer?.footprint) && commanding && following;
+  // The lane comes and goes at once. Only its movement is paced.
+  const [, redraw] = useReducer((count: number) => count + 1, 0);
+  useEffect(() => (drawn ? drive.feedback.subscribe(paced(redraw)) : undefined), [drive, drawn]);
+  const [feedback, commanded, shown] = [drive.feedback.get(), drive.commanded.get(), media.shown()];
+  if (!drawn || !feedback || shown?.camera !== camera) return null;
 
   const seenFrom = trail.at(shown.captureMs);
   const inPicture = projection && seenFrom && laneOf(feedback, commanded, offer?.footprint, seenFrom);
@@ -42,7 +53,7 @@ export function LaneOverlay({ camera, aspect }: { camera: string; aspect: number
       {fromAbove && <FromAbove lane={fromAbove} />}
     </>
   );
-}
+});
 
 /** A camera seldom sees the ground just ahead, where the robot would stop. */
 function FromAbove({ lane }: { lane: Lane }) {

@@ -1,4 +1,5 @@
 import type { Pose } from "../../../sdk/index.ts";
+import { paced } from "../../common/paced.ts";
 import { drawMap, type Layers } from "./draw.ts";
 import { fitted, type Offset, panned, type View, zoomed } from "./view.ts";
 
@@ -9,6 +10,7 @@ const FOLLOW_SPAN_M = 12;
 export class MapScene {
   readonly #layers: Layers = {};
   readonly #onError: (error: unknown) => void;
+  readonly #redrawForData = paced(() => this.#redraw());
   #canvas: HTMLCanvasElement | undefined;
   #mode: "follow" | "fit" | "free" = "follow";
   #view: View | undefined;
@@ -50,7 +52,7 @@ export class MapScene {
 
   show(layers: Layers): void {
     Object.assign(this.#layers, layers);
-    this.#redraw();
+    this.#redrawForData();
   }
 
   /** Keeps the map still under a pointer, also while the view follows a robot that moves. */

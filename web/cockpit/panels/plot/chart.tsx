@@ -2,6 +2,7 @@ import "uplot/dist/uPlot.min.css";
 import { useEffect, useRef } from "react";
 import uPlot from "uplot";
 import { useRobot } from "../../common/hooks.ts";
+import { paced } from "../../common/paced.ts";
 import { keyOf, recordSeries, type Series } from "./history.ts";
 import { tickLabels } from "./ticks.ts";
 import { WINDOW_S } from "./trace.ts";
@@ -79,7 +80,9 @@ export function Chart({ series }: { series: Series[] }) {
     const element = ref.current as HTMLElement;
     const { traces, stop } = recordSeries(robot, series);
     const chart = new uPlot(optionsFor(series), undefined, element);
-    const draw = (): void => {
+    let closed = false;
+    const draw = paced(() => {
+      if (closed) return;
       const nowS = performance.now() / 1000;
       const tables = traces.map((trace) => trace.table(nowS));
       chart.setData(
@@ -88,7 +91,7 @@ export function Chart({ series }: { series: Series[] }) {
           tables.map(() => [NULL_EXPAND, NULL_EXPAND]),
         ),
       );
-    };
+    });
     draw();
     const timer = setInterval(draw, REDRAW_MS);
     const observer = new ResizeObserver(() =>
@@ -96,6 +99,7 @@ export function Chart({ series }: { series: Series[] }) {
     );
     observer.observe(element);
     return () => {
+      closed = true;
       stop();
       clearInterval(timer);
       observer.disconnect();

@@ -1,7 +1,11 @@
 import type { Vector3Tuple } from "three";
 import { OrbitControls } from "three/addons/controls/OrbitControls.js";
+import { paced } from "../../common/paced.ts";
 import { createCamera } from "./camera.ts";
+import type { Contents } from "./contents.ts";
 import type { SceneOrders, SceneReport } from "./scene-worker.ts";
+
+type Parts = Parameters<Contents["show"]>[0];
 
 export interface ViewEvents {
   /** Told the side of the voxels on the screen. */
@@ -19,6 +23,11 @@ export class SceneView {
   readonly #observer: ResizeObserver;
   readonly #events: ViewEvents;
   readonly #models: PromiseWithResolvers<void>[] = [];
+  #unsent: Parts = {};
+  readonly #sendParts = paced(() => {
+    this.send("show", this.#unsent);
+    this.#unsent = {};
+  });
   /** The worker has moved the camera, and need not be told. */
   #aiming = false;
 
@@ -47,6 +56,12 @@ export class SceneView {
 
   send<Name extends keyof SceneOrders>(name: Name, ...args: Parameters<SceneOrders[Name]>): void {
     this.#worker.postMessage({ name, args });
+  }
+
+  /** For the parts that change many times a second. A slow page sends only the newest of each. */
+  show(parts: Parts): void {
+    Object.assign(this.#unsent, parts);
+    this.#sendParts();
   }
 
   /** Rejects if the text is no URDF. It never settles once the view has closed. */

@@ -6,7 +6,6 @@ import { useFrames } from "../../common/channel.ts";
 import { LayerProblem, Problem } from "../../common/layer-problem.tsx";
 import { NoData } from "../../common/no-data.tsx";
 import { Tool } from "../../common/tool.tsx";
-import type { Contents } from "./contents.ts";
 import { type Layer, LayerList } from "./layers.tsx";
 import { useModel } from "./use-model.ts";
 import { SceneView } from "./view.ts";
@@ -37,8 +36,8 @@ export default function VoxelMap({ panel }: { panel: Map3dPanel }) {
   // A layer that is off is not subscribed to. Nor is any before there is a scene to take its frames.
   const on = (channel: string | undefined): string | undefined =>
     scene && channel && !hidden.includes(channel) ? channel : undefined;
-  const show: Contents["show"] = (parts) => {
-    scene?.send("show", parts);
+  const show: SceneView["show"] = (parts) => {
+    scene?.show(parts);
     setEmpty(false);
   };
   const [cloudOn, scanOn, axes] = [on(panel.cloud), on(panel.scan), on(panel.tf) !== undefined];
@@ -66,9 +65,9 @@ export default function VoxelMap({ panel }: { panel: Map3dPanel }) {
   const model = useModel(scene, on(panel.model));
   const standing = !panel.pose && !panel.tf;
   useEffect(() => scene?.send("setStanding", standing), [scene, standing]);
-  useEffect(() => scene?.send("show", { axes }), [scene, axes]);
+  useEffect(() => scene?.show({ axes }), [scene, axes]);
   useEffect(() => {
-    if (!scanOn) scene?.send("show", { scan: undefined });
+    if (!scanOn) scene?.show({ scan: undefined });
   }, [scene, scanOn]);
   useEffect(() => {
     if (cloudOn) return;
