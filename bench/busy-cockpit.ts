@@ -1,17 +1,19 @@
 /** The cockpit's longest tasks, and the robot's stops, while someone drives on a slow computer. */
 import assert from "node:assert";
+import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { seeVideo, signIn, startBrowser } from "../test/support/browser.ts";
+import { pagePid, seeVideo, signIn, startBrowser } from "../test/support/browser.ts";
 import { startReins } from "../test/support/command.ts";
 import { eventually } from "../test/support/eventually.ts";
 import { panelsIn, withIds } from "../web/cockpit/layout/tree.ts";
 import { connect, layoutOf } from "../web/sdk/index.ts";
 import { machineMeter } from "./meters.ts";
-import { markdownTable, target } from "./report.ts";
+import { markdownTable, percentile, target } from "./report.ts";
 
 const SLOWDOWN = 4;
 const COLUMNS = 4;
 const SETTLE_MS = 2000;
+const MAX_BASELINE_MS = 30_000;
 const TAB_MS = 700;
 const PRESS_AGAIN_MS = 1500;
 const POLL_MS = 100;
@@ -37,11 +39,31 @@ function watchLongTasks() {
   ).observe({ type: "longtask" });
 }
 
+/** Returns what gives the percentage of the time since this call in which a process's first thread waited for a core. */
+function waitMeter(pid) {
+  const read = () => Number(readFileSync(`/proc/${pid}/schedstat`, "utf8").split(" ")[1]) / 1e6;
+  const [waitedMs, fromMs] = [read(), performance.now()];
+  return () => (100 * (read() - waitedMs)) / (performance.now() - fromMs);
+}
+
+/** Each stop's cause and time, and the times between the outputs of unbroken motion. The robot gives one for each command. */
+function motionIn(drives) {
+  const steps = drives.slice(1).map((drive, index) => ({ before: drives[index], ...drive, at: drive.at }));
+  const afterMotion = steps.filter(({ before }) => before.wz);
+  return {
+    stops: afterMotion
+      .filter(({ wz }) => !wz)
+      .map(({ cause, at }) => `${cause} at ${((at - drives[0].at) / 1000).toFixed(0)} s`),
+    gapsMs: afterMotion.map(({ before, at }) => at - before.at),
+  };
+}
+
 /** Turns on the spot during `work`, so that every stop is a false one. */
 async function whileDriving(demo, page, work) {
   const session = await page.context().newCDPSession(page);
+  const pid = await pagePid(page);
   const slowDown = (rate) => session.send("Emulation.setCPUThrottlingRate", { rate });
-  const isMoving = () => Boolean(demo.drives().at(-1)?.wz);
+  const isMoving = () => Boolean(demo.events.findLast(({ event }) => event === "drive")?.wz);
   const pressAgain = async () => {
     await page.evaluate(() =>
       [...document.querySelectorAll("button")]
@@ -61,16 +83,16 @@ async function whileDriving(demo, page, work) {
   }, 20_000);
   await slowDown(SLOWDOWN);
   await page.evaluate(() => longTasksMs.splice(0));
-  const machine = machineMeter();
+  const [machine, waited, fromMs] = [machineMeter(), waitMeter(pid), performance.now()];
   let working = true;
   const keepMoving = async () => {
     while (working) await (isMoving() ? sleep(POLL_MS) : pressAgain());
   };
   await Promise.all([work().finally(() => (working = false)), keepMoving()]);
+  const load = { machine: machine(), waited: waited(), seconds: (performance.now() - fromMs) / 1000 };
   await slowDown(1);
   const drives = demo.drives().slice(from);
-  const stops = drives.filter(({ wz }, index) => !wz && drives[index - 1]?.wz).map(({ cause }) => cause);
-  return { stops, machine: machine(), tasksMs: await page.evaluate(() => longTasksMs) };
+  return { ...motionIn(drives), ...load, tasksMs: await page.evaluate(() => longTasksMs) };
 }
 
 export async function busyCockpit({ seconds }) {
@@ -86,7 +108,9 @@ export async function busyCockpit({ seconds }) {
 
   await signIn(page, demo.pin);
   await settle();
-  const baseline = await whileDriving(demo, page, () => sleep((1000 * seconds) / 5));
+  const baseline = await whileDriving(demo, page, () =>
+    sleep(Math.min((1000 * seconds) / 5, MAX_BASELINE_MS)),
+  );
   const opening = await whileDriving(demo, page, async () => {
     // Playwright's own search for elements would be the page's longest task.
     const middles = await page.evaluate(() =>
@@ -116,16 +140,19 @@ export async function busyCockpit({ seconds }) {
     "Opening each tab": opening,
     [`All ${grid.robotPanels.length} panels in view`]: all,
   };
-  const rows = Object.entries(phases).map(([title, { tasksMs, stops, machine }]) => [
-    title,
-    String(tasksMs.length),
-    tasksMs.length > 0 ? Math.max(...tasksMs).toFixed(0) : "",
-    stops.join(", ") || "none",
-    machine.toFixed(0),
-  ]);
-  console.log(
-    markdownTable([["", "Tasks over 50 ms", "The longest, ms", "Stops", "Whole machine's CPU, %"], ...rows]),
-  );
+  const ranked = (values, ranks) =>
+    ranks.flatMap((rank) => percentile(values, rank)?.toFixed(0) ?? []).join(" / ");
+  const rows = {
+    "Driven for, s": ({ seconds }) => seconds.toFixed(0),
+    "Tasks over 50 ms": ({ tasksMs }) => String(tasksMs.length),
+    "Their length, ms (p50 / longest)": ({ tasksMs }) => ranked(tasksMs, [50, 100]),
+    "Between commands, ms (p50 / p99 / longest)": ({ gapsMs }) => ranked(gapsMs, [50, 99, 100]),
+    Stops: ({ stops }) => stops.join(", ") || "none",
+    "The page's thread waits for a core, %": ({ waited }) => waited.toFixed(0),
+    "Whole machine's CPU, %": ({ machine }) => machine.toFixed(0),
+  };
+  const cells = Object.entries(rows).map(([title, cell]) => [title, ...Object.values(phases).map(cell)]);
+  console.log(markdownTable([["", ...Object.keys(phases)], ...cells]));
   target("Tasks over 50 ms, with every panel in view", all.tasksMs.length, 0);
   target("False stops, also while panels open", opening.stops.length + all.stops.length, 0);
 }
