@@ -19,4 +19,6 @@ export default {
   testSequencer: "<rootDir>/scripts/jest-sequencer.js",
   // A limit that every worker passes gives each file a process of its own. The runner lifts it for the unit tests.
   workerIdleMemoryLimit: "1MB",
+  // The last file's process is replaced too, and one that is still starting would be reported as failing to exit.
+  workerGracefulExitTimeout: 5000,
 };

@@ -1,4 +1,4 @@
-/** The unit tests that need no outside program and no network namespace, in one process: `npm run test:quick`. */
+/** The unit tests that need no outside program and no network namespace: `npm run test:quick`. */
 import all from "../jest.config.js";
 
 const { workerIdleMemoryLimit: _limit, globalSetup: _setup, runner: _runner, ...shared } = all;
@@ -6,7 +6,6 @@ const { workerIdleMemoryLimit: _limit, globalSetup: _setup, runner: _runner, ...
 export default {
   ...shared,
   rootDir: "..",
-  maxWorkers: 1,
   testMatch: ["<rootDir>/{protocol,robot,services,util,web}/**/*.test.ts", "<rootDir>/test/docs.test.ts"],
   testPathIgnorePatterns: [
     // These need Valkey, or Python with its packages.
