@@ -1,4 +1,5 @@
-import { every } from "../../../../util/async/lifetime.ts";
+import { Value } from "../../../../util/async/value.ts";
+import { pollWhile } from "../poll-while.ts";
 import type { Drive } from "../types.ts";
 
 /** A held control is let go when its element shifts by this share of its width. A line of text above a joystick is less. */
@@ -18,10 +19,10 @@ export interface PointerOptions {
 /** Follows one finger or mouse button on a control, while this page drives. The returned function lets go of it. */
 export function holdPointer(element: HTMLElement, options: PointerOptions): () => void {
   const { drive, signal, onHold, onRelease } = options;
-  let pointerId: number | undefined;
+  const pointerId = new Value<number | undefined>(undefined);
   let box: Box = { left: 0, top: 0, width: 0, height: 0 };
   const release = (): void => {
-    pointerId = undefined;
+    pointerId.set(undefined);
     onRelease();
   };
 
@@ -32,20 +33,20 @@ export function holdPointer(element: HTMLElement, options: PointerOptions): () =
     return now.width === 0 || edges.some((edge) => Math.abs(now[edge] - box[edge]) > box.width * MAX_SHIFT);
   };
   const onMove = (event: PointerEvent): void => {
-    if (event.pointerId !== pointerId) return;
+    if (event.pointerId !== pointerId.get()) return;
     // The main button can go up with no pointerup, while another is still down.
     if (!(event.buttons & 1) || hasMoved()) return release();
     onHold(event, box);
   };
   const onDown = (event: PointerEvent): void => {
-    if (pointerId !== undefined || drive.control.get().state !== "driving") return;
-    pointerId = event.pointerId;
+    if (pointerId.get() !== undefined || drive.control.get().state !== "driving") return;
+    pointerId.set(event.pointerId);
     box = element.getBoundingClientRect();
-    element.setPointerCapture(pointerId);
+    element.setPointerCapture(event.pointerId);
     onMove(event);
   };
   const onEnd = (event: PointerEvent): void => {
-    if (event.pointerId === pointerId) release();
+    if (event.pointerId === pointerId.get()) release();
   };
 
   element.style.touchAction = "none";
@@ -58,6 +59,12 @@ export function holdPointer(element: HTMLElement, options: PointerOptions): () =
   }
   globalThis.screen?.orientation?.addEventListener("change", release, { signal });
   // A resting finger makes no event.
-  every(SHIFT_POLL_MS, signal, () => pointerId !== undefined && hasMoved() && release());
+  pollWhile(
+    pointerId,
+    (id) => id !== undefined,
+    SHIFT_POLL_MS,
+    signal,
+    () => hasMoved() && release(),
+  );
   return release;
 }

@@ -1,6 +1,6 @@
 import type { Manifest } from "../../../../protocol/gen/reins/v1/manifest_pb.ts";
-import { every } from "../../../../util/async/lifetime.ts";
-import type { ReadonlyValue } from "../../../../util/async/value.ts";
+import { type ReadonlyValue, Value } from "../../../../util/async/value.ts";
+import { pollWhile } from "../poll-while.ts";
 import type { Drive } from "../types.ts";
 
 /** About once for each command. */
@@ -38,12 +38,12 @@ export function deadZone(value: number, zone: number): number {
 export function openStick(robot: Drivable, { speed }: DeviceOptions, onInterrupt: () => void) {
   const life = new AbortController();
   const input = robot.drive.input(onInterrupt);
-  let held: { stick: Stick; share: number | undefined } | undefined;
+  const held = new Value({ stick: CENTRED, share: 1 });
   const set = (stick: Stick): void => {
     const { forward, left, turn, boost } = stick;
-    held = { stick, share: speed?.() };
+    const share = speed?.() ?? 1;
+    held.set({ stick, share });
     const offer = robot.manifest.get().drive;
-    const share = held.share ?? 1;
     const gain = boost ? (offer?.boost ?? 1) : 1;
     // The robot enforces the session's limit. Here the stick's whole travel is spread over it.
     const limit =
@@ -57,7 +57,16 @@ export function openStick(robot: Drivable, { speed }: DeviceOptions, onInterrupt
     input.set({ vx: forward * linear * scale, vy: left * linear * scale, wz: turn * angular * scale });
   };
   // A held key or a resting finger makes no event that would pick up a new top speed.
-  if (speed) every(SPEED_POLL_MS, life.signal, () => held && held.share !== speed() && set(held.stick));
+  if (speed) {
+    const follow = (): unknown => held.get().share !== speed() && set(held.get().stick);
+    pollWhile(
+      held,
+      ({ stick }) => Boolean(stick.forward || stick.left || stick.turn),
+      SPEED_POLL_MS,
+      life.signal,
+      follow,
+    );
+  }
   return {
     signal: life.signal,
     set,

@@ -1,6 +1,6 @@
-import { every } from "../../../../util/async/lifetime.ts";
 import type { GamepadState } from "../input/gamepad-mapping.ts";
 import { BUTTONS, connectedGamepads, GAMEPAD_POLL_MS, stickAxis } from "../input/gamepads.ts";
+import { pollWhile } from "../poll-while.ts";
 import type { Slot } from "./controls.ts";
 import type { Jog } from "./jog.ts";
 
@@ -18,8 +18,7 @@ export function attachJogGamepad(jog: Jog): () => void {
     armed = false;
   });
 
-  every(GAMEPAD_POLL_MS, input.signal, () => {
-    if (!jog.mode.get().chosen) return;
+  const poll = (): void => {
     const noBase = jog.robot.manifest.get().drive?.noBase;
     const enables = ({ buttons }: GamepadState): boolean => {
       const [trigger, bumper] = [buttons[BUTTONS.leftTrigger]?.pressed, buttons[BUTTONS.leftBumper]?.pressed];
@@ -49,6 +48,7 @@ export function attachJogGamepad(jog: Jog): () => void {
     if (!noBase && pressed(BUTTONS.leftBumper)) armed = false;
     else armed ||= isCentred;
     input.set(gamepad && armed && enables(gamepad) && !pressed(BUTTONS.b) ? deflections : new Map());
-  });
+  };
+  pollWhile(jog.mode, ({ chosen }) => chosen !== undefined, GAMEPAD_POLL_MS, input.signal, poll);
   return input.close;
 }

@@ -1,9 +1,9 @@
 import { streamsOf } from "../../../../protocol/drive/stream-offers.ts";
 import { isVelocity, limit, type StreamSpec } from "../../../../protocol/drive/streams.ts";
-import { every } from "../../../../util/async/lifetime.ts";
 import { follow, type ReadonlyValue, Value } from "../../../../util/async/value.ts";
 import { isolate } from "../../isolate.ts";
 import type { DeviceOptions, Drivable } from "../input/stick.ts";
+import { pollWhile } from "../poll-while.ts";
 import { choicesOf, controlsOf, type JogControl, type Slot } from "./controls.ts";
 
 /** About once for each command. */
@@ -54,7 +54,13 @@ export class Jog {
       this.#streams = streams;
       this.choose(this.#mode.get().chosen?.name);
     });
-    every(STEP_MS, signal, () => this.#step());
+    pollWhile(
+      this.#mode,
+      ({ controls }) => controls.length > 0,
+      STEP_MS,
+      signal,
+      () => this.#step(),
+    );
   }
 
   get mode(): ReadonlyValue<JogMode> {
