@@ -152,7 +152,7 @@ test("the camera shows what is on each side, and changes even with a wall fillin
   expect([left[2] > 2 * left[0], right[0] > 2 * right[2]]).toEqual([true, true]);
   expect(picture.every((level, at) => at % 4 !== 3 || level === 255)).toBe(true);
   const blocked = { x: 0.38, y: 9, yaw: Math.PI };
-  expect(Buffer.compare(view.render(blocked, 0), view.render(blocked, 0.1))).not.toBe(0);
+  expect(Buffer.compare(view.render(blocked, 0).slice(), view.render(blocked, 0.1))).not.toBe(0);
 });
 
 test("it ends a goal facing the way that was asked, on a map whose origin is turned", async () => {

@@ -43,6 +43,8 @@ export class View {
   readonly #ground = groundTexture();
   readonly #clouds = cloudTexture();
   readonly #surfaces: Texture[] = [];
+  readonly #tallestM: number;
+  readonly #pixels: Int32Array;
 
   constructor(world: World, width: number, height: number) {
     this.#world = world;
@@ -53,11 +55,16 @@ export class View {
     SOLIDS.forEach(({ name }, solid) => {
       if (name !== "nothing" && world.solids.includes(solid)) this.#surfaces[solid] = solidTexture(name);
     });
+    this.#tallestM = Math.max(
+      0,
+      ...SOLIDS.filter((_, solid) => this.#surfaces[solid]).map(({ heightM }) => heightM),
+    );
+    this.#pixels = new Int32Array(width * height);
   }
 
-  /** RGBA, in a buffer of its own. */
+  /** RGBA. The next call overwrites it, since a new buffer for each frame keeps the garbage collector busy. */
   render(place: Place, seconds: number): Uint8Array {
-    const pixels = new Int32Array(this.#width * this.#height);
+    const pixels = this.#pixels;
     for (let row = 0; row < this.#height; row++) {
       const below = row + 0.5 - (this.#height >> 1);
       if (below < 0) this.#skyRow(pixels, row, -below, place.yaw, seconds);
@@ -153,7 +160,7 @@ export class View {
         v -= stepV;
       }
       drawnTo = Math.min(drawnTo, top);
-      return drawnTo === 0;
+      return drawnTo === 0 || heightM === this.#tallestM;
     });
   }
 
