@@ -12,7 +12,7 @@ import { inThisProcess, runEmptyProgram } from "./timing.ts";
 export const COMMAND_FEATURES = Object.fromEntries(
   ["--help", "check", "init", "doctor", "export", "start replay", "start robot"].map((name) => [
     name,
-    { answer: true, echo: { down: 0 } },
+    { answer: true, echo: {} },
   ]),
 );
 

@@ -52,7 +52,7 @@ async function medianMs(call, isRight, { rounds, restMs = 0, maxCalls = ROUND.ca
 
 async function measure({ time }, feature, { answer, echo, ...pacing }, rounds) {
   const isAnswer = (given) => given === answer;
-  const isEcho = (bytes) => (echo.jpeg ? bytes > 0 : bytes === echo.down);
+  const isEcho = (bytes) => bytes === undefined || (echo.jpeg ? bytes > 0 : bytes === echo.down);
   const ms = await medianMs(() => time(feature), isAnswer, { rounds, ...pacing });
   const baselineMs = await medianMs(() => time("echo", echo), isEcho, { rounds });
   return { ms, baselineMs, ratio: ms / baselineMs };

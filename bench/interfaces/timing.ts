@@ -1,7 +1,7 @@
 import { output } from "../../test/support/process.ts";
 
-/** The baseline of whatever starts a process. It carries no bytes. */
-export const runEmptyProgram = async () => (await output([process.execPath, "-e", ""])).length;
+/** The baseline of whatever starts a process. It carries no bytes, and rejects if it fails. */
+export const runEmptyProgram = async () => void (await output([process.execPath, "-e", ""]));
 
 /**
  * Times one call. A call is a function that gives the answer, or `{ before, call, after }`, of which only `call` is
