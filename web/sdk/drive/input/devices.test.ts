@@ -179,6 +179,7 @@ describe("a gamepad", () => {
 
 describe("the joystick", () => {
   let element;
+  let speed;
   const push = (type, pointerId = 1) =>
     fire(element, type, { pointerId, buttons: 1, clientX: 50, clientY: -400 });
   beforeEach(() => {
@@ -187,7 +188,8 @@ describe("the joystick", () => {
       setPointerCapture() {},
       getBoundingClientRect: () => ({ left: 0, top: 0, width: 100, height: 100 }),
     });
-    attachJoystick(robot, element);
+    speed = 1;
+    attachJoystick(robot, element, { speed: () => speed });
     push("pointerdown");
   });
 
@@ -210,6 +212,15 @@ describe("the joystick", () => {
     expect(twist()).toEqual([vx, 0, 0]);
     push("pointermove");
     expect(twist()).toEqual([vx, 0, 0]);
+  });
+
+  test("takes a new top speed under a resting finger, and stops polling once it is let go", () => {
+    speed = 0.5;
+    jest.advanceTimersByTime(30);
+    expect(twist()).toEqual([0.4, 0, 0]);
+    const timersWhileHeld = jest.getTimerCount();
+    fire(window, "pointerup", { pointerId: 1 });
+    expect(jest.getTimerCount()).toBe(timersWhileHeld - 2);
   });
 
   test("needs a new touch after a stop", () => {
