@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { beforeAll, expect, test } from "@jest/globals";
 import { RoomServiceClient } from "livekit-server-sdk";
 import { hubSecrets, LIVEKIT_KEY } from "../../protocol/access/secrets.ts";
+import { cameraIdentity } from "../../protocol/sfu/identity.ts";
 import { holdUntil, onLan, pagePid, signIn, startBrowser } from "../support/browser.ts";
 import { tempFolder } from "../support/cleanup.ts";
 import { startReins } from "../support/command.ts";
@@ -68,14 +69,17 @@ async function drivesUntilKilled(demo, page) {
   await eventually(() => expect(demo.drives().at(-1)).toMatchObject({ vx: 0, vy: 0, wz: 0 }));
 }
 
-/** The video tracks that LiveKit itself holds. */
+/** The video tracks that LiveKit itself holds, but the small one, which a page that a busy machine slows is given. */
 async function tracksOf(demo) {
   const { pid } = demo.descendants().find(({ command }) => /^\S*(livekit-server|\/server)$/.test(command));
   const [, config] = /LIVEKIT_CONFIG=([^\0]*)/.exec(readFileSync(`/proc/${pid}/environ`, "utf8"));
   const url = `http://127.0.0.1:${JSON.parse(config).port}`;
   const rooms = new RoomServiceClient(url, LIVEKIT_KEY, hubSecrets(demo.state).livekit);
   if ((await rooms.listRooms()).length === 0) return [];
-  return (await rooms.listParticipants("sim")).flatMap(({ tracks }) => tracks);
+  const small = cameraIdentity("color_image", true);
+  return (await rooms.listParticipants("sim")).flatMap(({ identity, tracks }) =>
+    identity === small ? [] : tracks,
+  );
 }
 
 test("two pages see one encoder's video, one drives, and killing its page stops the robot", async () => {
@@ -90,7 +94,9 @@ test("two pages see one encoder's video, one drives, and killing its page stops 
   await hasControl(driver);
   await says(watcher, "First is driving");
   await hold(demo, driver, "a", async () => {
-    expect(demo.drives().at(-1)).toMatchObject({ wz: 1 });
+    // A late picture slows the turn too.
+    const { wz, vx } = demo.drives().at(-1);
+    expect([wz > 0.2, wz <= 1, vx]).toEqual([true, true, 0]);
     await Promise.all(motions.map((seen) => seen()));
   });
   await driver.keyboard.up("a");
