@@ -14,7 +14,7 @@ import { cpuMeter, memoryMb } from "../meters.ts";
 import { markdownTable, percentile, target } from "../report.ts";
 import { USES } from "./uses.ts";
 
-const ROUND_MS = 3000;
+const ROUND_MS = 6000;
 const ROUNDS_PER_SAMPLE = 10;
 const USE_LIMIT_MS = 30_000;
 /** For what is counted. Times vary with the machine, and are only shown. */
@@ -136,6 +136,9 @@ export async function soak(run) {
     if ((round + 1) % ROUNDS_PER_SAMPLE !== 0) continue;
     for (const [name, cpu] of meters) note(`${name}: CPU, % of a core`, cpu());
     await sample(scene, note);
+    const alive = [...thirds].filter(([title]) => title.includes("alive"));
+    const latest = alive.map(([title, parts]) => `${title} ${parts.flat().at(-1).toFixed(1)}`);
+    console.error(`round ${round + 1} of ${rounds}: ${latest.join(" | ")}`);
     meters = startMeters();
   }
 
