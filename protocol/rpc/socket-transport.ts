@@ -17,7 +17,8 @@ import {
 
 const TICK_MS = 1000;
 const OPEN_TIMEOUT_MS = 4000;
-const DRAIN_POLL_MS = 5;
+/** A socket does not say when it has drained. A quick link has by the first look, and a slow one is looked at less often. */
+const DRAIN_POLL_MS = { least: 1, most: 5 };
 
 /** Connect's streaming calls, each on a WebSocket of its own, for browsers and Node alike. */
 export function socketStreams(
@@ -112,7 +113,12 @@ async function sendMessages(
   signal: AbortSignal,
 ): Promise<void> {
   for await (const message of messages) {
-    while (socket.bufferedAmount > HIGH_WATER_BYTES && !signal.aborted) await pause(DRAIN_POLL_MS, signal);
+    for (
+      let waitMs = DRAIN_POLL_MS.least;
+      socket.bufferedAmount > HIGH_WATER_BYTES && !signal.aborted;
+      waitMs++
+    )
+      await pause(Math.min(waitMs, DRAIN_POLL_MS.most), signal);
     if (signal.aborted) return;
     socket.send(toBinary(input, create(input, message as Message)));
   }
