@@ -1,6 +1,3 @@
-import { once } from "node:events";
-import { extname } from "node:path";
-import { Worker } from "node:worker_threads";
 import { Code, ConnectError } from "@connectrpc/connect";
 import writeFileAtomic from "write-file-atomic";
 import { z } from "zod";
@@ -16,15 +13,13 @@ import {
   keyIdOf,
   nameTaken,
 } from "../../shared/access/auth-file.ts";
+import { changedInWorker, isLarge } from "../../shared/access/large-auth-file.ts";
 import { type StoredKeys, withStoredKeys } from "../../shared/access/stored-keys.ts";
 import { parseEntry } from "../../shared/fleet/mirrored-table.ts";
 import type { ServiceContext } from "../../shared/service.ts";
 import type { Table } from "../../shared/store/store.ts";
-import type { ChangedFile } from "./auth-file-worker.ts";
 
 const RETRY_MS = 2000;
-/** So few are rewritten in about 2 ms, and a thread takes a hundred times that to start. */
-const FEW_KEYS = 25;
 const CENTURY_MS = 100 * 365 * 24 * 3600_000;
 
 const Facts = z.record(z.string(), z.union([z.string(), z.number()]));
@@ -116,10 +111,11 @@ export class KeyEditor {
     const { keyring } = this.#context;
     const path = this.#path;
     using _lock = await lockFileAsync(path);
-    const { keys } = keyring.readFile();
+    const { keys } = await keyring.readFile();
     const change = decide(keys);
-    const { text, settings } =
-      keys.length <= FEW_KEYS ? changedFile(path, () => change) : await changedInWorker(path, change);
+    const { text, settings } = isLarge(path)
+      ? await changedInWorker(path, change)
+      : changedFile(path, () => change);
     await writeFileAtomic(path, text, { mode: 0o600 });
     keyring.adopt(settings);
     return change;
@@ -156,12 +152,4 @@ export class KeyEditor {
     this.#lastTask = result.catch(() => {});
     return result;
   }
-}
-
-async function changedInWorker(path: string, change: KeyChange): Promise<ChangedFile> {
-  const worker = new Worker(new URL(`./auth-file-worker${extname(import.meta.url)}`, import.meta.url), {
-    execArgv: [],
-    workerData: { path, change },
-  });
-  return (await once(worker, "message"))[0];
 }

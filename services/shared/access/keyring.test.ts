@@ -31,6 +31,26 @@ test("a file caught empty in the middle of a save ends no session", () => {
   expect(keyring.backs(session)).toBe(true);
 });
 
+test("a large file is read on another thread, and catching up waits for its newest text", async () => {
+  const { key, keyring, save, text } = open();
+  const withKey = (name) =>
+    `${text}  ${name}: { role: viewer, sha256: ${hashKey(name)} }\n#${"-".repeat(5000)}\n`;
+  const known = () => [key, "first", "second"].map((each) => keyring.find(each)?.name);
+  save(withKey("first"));
+  save(withKey("second"));
+  expect(known()).toEqual(["ops", undefined, undefined]);
+  await keyring.catchUp();
+  expect(keyring.find("second").name).toBe("second");
+  jest.advanceTimersByTime(1000);
+  expect(known()).toEqual(["ops", undefined, "second"]);
+
+  save(withKey("[broken"));
+  await keyring.catchUp();
+  jest.advanceTimersByTime(1000);
+  expect(known()).toEqual(["ops", undefined, "second"]);
+  await expect(keyring.readFile()).rejects.toThrow("auth.yaml");
+});
+
 test("a file that stays empty ends them all", () => {
   const { keyring, save, session, key } = open();
   save("");

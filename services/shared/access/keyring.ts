@@ -18,6 +18,7 @@ import {
   keyIdOf,
   readAuthFile,
 } from "./auth-file.ts";
+import { isLarge, readInWorker } from "./large-auth-file.ts";
 import { isReservedName, taggedName } from "./names.ts";
 import { stillGrants } from "./oidc-grants.ts";
 import type { OidcSettings } from "./oidc-settings.ts";
@@ -49,6 +50,8 @@ export class Keyring {
   readonly #signal: AbortSignal;
   #stamp: string;
   #settledStamp: string | undefined;
+  /** While a thread reads a large file. The earlier keys are in force meanwhile. */
+  #reading: Promise<void> | undefined;
   /** The settled file's keys, and those of any newer text. */
   #fileKeys: KeyEntry[] = [];
   /** Expired keys stay in these, since their sessions may stop a robot for a while. */
@@ -86,15 +89,20 @@ export class Keyring {
     return !this.stored || this.stored.entries.get() !== undefined;
   }
 
-  /** Learns of a key that another replica made a moment ago. Throws if the stored keys have never been read. */
+  /** Learns of a key that was made a moment ago, in the file or by another replica. Throws if the stored keys have never been read. */
   async catchUp(): Promise<void> {
+    this.#reload();
+    // The read that is under way may have begun before the change, but the one after it has not.
+    await this.#reading;
+    await this.#reading;
     await this.stored?.refresh();
     if (!this.complete) throw new ConnectError("the hub cannot read its keys from Valkey", Code.Unavailable);
   }
 
   /** The auth file as it is now. It is parsed only if it has changed, and throws if it has a mistake. */
-  readFile(): AuthSettings {
-    return (this.#stampNow() === this.#settledStamp && this.file.get()) || readAuthFile(this.#path);
+  async readFile(): Promise<AuthSettings> {
+    const settled = this.#stampNow() === this.#settledStamp && this.file.get();
+    return settled || (isLarge(this.#path) ? readInWorker(this.#path) : readAuthFile(this.#path));
   }
 
   /** Takes what this process has just written to the auth file, with no wait for it to settle. */
@@ -103,7 +111,7 @@ export class Keyring {
     this.#settle(settings);
   }
 
-  /** What the key grants, as a session that has no id of its own yet. It may have expired. */
+  /** What the key grants, as a session that has no id of its own yet. It may have expired. After a miss, `catchUp` and ask again. */
   find(key: string): Session | undefined {
     // A key that was added a moment ago must work, since a bridge does not try a refused one again.
     if (!this.#byHash.has(hashKey(key))) this.#reload();
@@ -142,18 +150,29 @@ export class Keyring {
   }
 
   #reload(): void {
-    try {
-      const stamp = this.#stampNow();
-      if (stamp === this.#stamp) return;
-      this.#stamp = stamp;
-      const settings = readAuthFile(this.#path);
+    const stamp = this.#stampNow();
+    if (stamp === this.#stamp || this.#reading) return;
+    this.#stamp = stamp;
+    const take = (settings: AuthSettings): void => {
+      if (this.#stamp !== stamp) return;
       this.#fileKeys = [...this.#fileKeys, ...settings.keys];
       this.#index();
       after(SETTLE_MS, this.#signal, () =>
         this.#stampNow() === stamp ? this.#settle(settings) : this.#reload(),
       );
-    } catch (error) {
+    };
+    const warn = (error: unknown): void =>
       this.#log.error(`the earlier keys stay in force until this is mended: ${(error as Error).message}`);
+    try {
+      if (!isLarge(this.#path)) return take(readAuthFile(this.#path));
+      this.#reading = readInWorker(this.#path)
+        .then(take, warn)
+        .finally(() => {
+          this.#reading = undefined;
+          if (!this.#signal.aborted) this.#reload();
+        });
+    } catch (error) {
+      warn(error);
     }
   }
 
