@@ -1,5 +1,5 @@
 import { expect, test } from "@jest/globals";
-import { StatusEvents } from "./status-events.ts";
+import { observationOf, StatusEvents } from "./status-events.ts";
 
 const drivenBy = (viewerId, rest = {}) => ({
   state: { epoch: 1, driver: viewerId && { viewerId }, ...rest },
@@ -101,4 +101,37 @@ test("an earlier stop is not taken for the failed one when a driver leaves at re
   see(stop("failed"));
   expect(see(drivenBy(undefined, { epoch: 2, lastStop })).ownStop?.state).toBe("failed");
   expect(see(drivenBy(undefined, { epoch: 3, lastStop })).ownStop).toBeUndefined();
+});
+
+/** What a page observes while it asks an arm for these values, and the base for nothing. */
+function arm(values, cause?) {
+  const still = { vx: 0, vy: 0, wz: 0 };
+  const now = (value) => ({ get: () => value });
+  const { commanding, moving } = observationOf({
+    state: now(undefined),
+    control: now(undefined),
+    lastStop: now(undefined),
+    commanded: now(still),
+    commandedStreams: now(new Map(values && [["joints", values]])),
+    feedback: now({ output: still, cause }),
+  });
+  return { commanding, moving };
+}
+
+test("moving an arm ends a stop's confirmation, and the reason for a stop", () => {
+  const see = page({ ...drivenBy("me"), ...arm(undefined) });
+  expect(see(stop("confirmed")).ownStop.state).toBe("confirmed");
+  expect(see(arm([0])).ownStop).toBeUndefined();
+
+  const stopped = drivenBy("me", { epoch: 2, lastStop: { code: "video" } });
+  expect(see({ ...stopped, ...arm(undefined) }).robotStop.code).toBe("video");
+  expect(see(arm([0])).robotStop).toBeUndefined();
+});
+
+test("the reason for a short gap ends soon after a held arm moves on", () => {
+  const see = page({ ...drivenBy("me"), ...arm([1]) });
+  see({ ...drivenBy("me", { epoch: 2, lastStop: { code: "watchdog" } }), ...arm([1], { code: "watchdog" }) });
+  expect(see({}, 2000).robotStop.code).toBe("watchdog");
+  see(arm([1]));
+  expect(see({}, 1000).robotStop).toBeUndefined();
 });

@@ -1,4 +1,11 @@
-import type { Cause, Control, DriveState, StopReport } from "../../sdk/index.ts";
+import {
+  type Cause,
+  type Control,
+  type Drive,
+  type DriveState,
+  isNeutral,
+  type StopReport,
+} from "../../sdk/index.ts";
 import { isNewStop } from "../common/new-stop.ts";
 
 /** A confirmation is one short sentence. */
@@ -18,7 +25,7 @@ const ABOUT_A_DRIVER = new Set([
   "idle",
 ]);
 
-export interface Observation {
+interface Observation {
   state: DriveState | undefined;
   control: Control;
   lastStop: StopReport | undefined;
@@ -26,6 +33,19 @@ export interface Observation {
   commanding: boolean;
   /** The robot says that it follows them. */
   moving: boolean;
+}
+
+/** An arm counts as the base does. Its output may be a position, so only the lack of a refusal says that it follows. */
+export function observationOf(drive: Drive): Observation {
+  const feedback = drive.feedback.get();
+  const streaming = drive.commandedStreams.get().size > 0;
+  return {
+    state: drive.state.get(),
+    control: drive.control.get(),
+    lastStop: drive.lastStop.get(),
+    commanding: streaming || !isNeutral(drive.commanded.get()),
+    moving: feedback !== undefined && (!isNeutral(feedback.output) || (streaming && !feedback.cause)),
+  };
 }
 
 export interface RecentEvents {

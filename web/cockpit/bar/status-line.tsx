@@ -1,5 +1,5 @@
 import { use, useEffect, useState } from "react";
-import { type Feedback, isNeutral, permissionsOf, type Robot } from "../../sdk/index.ts";
+import { type Feedback, permissionsOf, type Robot } from "../../sdk/index.ts";
 import { type Devices, DevicesContext } from "../common/devices.ts";
 import { usePart, useRobot, useValue } from "../common/hooks.ts";
 import { useOutcome } from "../common/outcome.ts";
@@ -7,7 +7,7 @@ import { useSteadyButtons } from "../common/steady-buttons.ts";
 import { needsThisPage, useUnloadWarning } from "../common/unsent-stop.ts";
 import { ControlButtons } from "./control-buttons.tsx";
 import { statusOf } from "./status.ts";
-import { type Observation, type RecentEvents, StatusEvents } from "./status-events.ts";
+import { observationOf, type RecentEvents, StatusEvents } from "./status-events.ts";
 
 /** How often expired events are looked for. */
 const EXPIRY_TICK_MS = 250;
@@ -83,24 +83,13 @@ function roundTripIfLate(feedback: Feedback | undefined): number | undefined {
 function useRecentEvents({ drive, viewerId }: Robot): RecentEvents {
   const [recent, setRecent] = useState<RecentEvents>({});
   useEffect(() => {
-    const observe = (): Observation => {
-      const output = drive.feedback.get()?.output;
-      return {
-        state: drive.state.get(),
-        control: drive.control.get(),
-        lastStop: drive.lastStop.get(),
-        commanding: !isNeutral(drive.commanded.get()),
-        moving: output !== undefined && !isNeutral(output),
-      };
-    };
-    const events = new StatusEvents(viewerId, observe());
+    const events = new StatusEvents(viewerId, observationOf(drive));
     const update = (): void => {
-      const next = events.observe(observe(), performance.now());
+      const next = events.observe(observationOf(drive), performance.now());
       setRecent((last) => (JSON.stringify(last) === JSON.stringify(next) ? last : next));
     };
-    const unsubscribes = [drive.state, drive.control, drive.lastStop, drive.commanded].map((value) =>
-      value.subscribe(update),
-    );
+    const values = [drive.state, drive.control, drive.lastStop, drive.commanded, drive.commandedStreams];
+    const unsubscribes = values.map((value) => value.subscribe(update));
     const timer = setInterval(update, EXPIRY_TICK_MS);
     return () => {
       for (const unsubscribe of unsubscribes) unsubscribe();

@@ -117,6 +117,7 @@ export function startDrive(
     control,
     feedback,
     commanded: intent.twist,
+    commandedStreams: intent.streams,
     lastStop: stops.last,
     take,
     release: () => lease?.release(),

@@ -96,6 +96,8 @@ export interface Drive {
   readonly feedback: ReadonlyValue<Feedback | undefined>;
   /** What the inputs ask for. */
   readonly commanded: ReadonlyValue<Twist>;
+  /** What the further command streams are asked for, by name. One at its neutral is left out. */
+  readonly commandedStreams: ReadonlyValue<ReadonlyMap<string, readonly number[]>>;
   readonly lastStop: ReadonlyValue<StopReport | undefined>;
 
   /** Resolves once this page drives, or rejects with the reason. Nothing else ever takes control. */
