@@ -1,5 +1,5 @@
 import type { MessageInitShape } from "@bufbuild/protobuf";
-import { Code } from "@connectrpc/connect";
+import { Code, ConnectError } from "@connectrpc/connect";
 import { holderOf } from "../../../protocol/access/call-limit.ts";
 import type {
   Episode,
@@ -36,7 +36,12 @@ export class EpisodesLink {
 
   async ask(session: Session, message: Request["message"]): Promise<Episode> {
     const send = (call: number): void => this.#stream.send({ call, sessionId: session.id, message });
-    const answer = await this.#requests.ask(send, ANSWER_MS, holderOf(session));
+    const answer = await this.#requests
+      .ask(send, ANSWER_MS, holderOf(session))
+      .catch((error: ConnectError) => {
+        if (error.code === Code.ResourceExhausted) throw error;
+        throw new ConnectError(`${error.rawMessage}, so the outcome is unknown`, error.code);
+      });
     if (answer.case === "episode") return answer.value;
     const { code, message: text, reason } = answer.value;
     throw typedError(
