@@ -147,6 +147,8 @@ test("with a frozen hub neither the desk nor the cockpit calls a robot online, a
   const presence = (text) => cockpit.locator(".hops").getByText(text, { exact: true }).waitFor();
   await row(desk, "a").getByText("80%").waitFor();
   await presence("online");
+  const opacity = () => cockpit.locator(".identity p").evaluate((driver) => getComputedStyle(driver).opacity);
+  await eventually(async () => expect(await opacity()).toBe("1"));
 
   signal(hub.pid, "SIGSTOP");
   try {
@@ -157,6 +159,7 @@ test("with a frozen hub neither the desk nor the cockpit calls a robot online, a
     await press(desk, "Robots");
     await presence("no answer");
     expect(await cockpit.locator(".hops").textContent()).toContain("Robotunknown");
+    expect(await opacity()).toBe("0.45");
   } finally {
     signal(hub.pid, "SIGCONT");
   }

@@ -48,7 +48,7 @@ export function Hops({ hubUrl }: { hubUrl: string }) {
     .sort((a, b) => (b.ageMs ?? 0) - (a.ageMs ?? 0));
 
   return (
-    <dl className="hops">
+    <dl className={presence === "online" ? "hops" : "hops unconfirmed"}>
       <Hop name="Hub" tone={!hub ? "quiet" : hubAnswers ? "good" : "danger"}>
         {!hub ? "asking" : hub.ms === undefined ? "no answer" : duration(hub.ms)}
       </Hop>
