@@ -74,10 +74,12 @@ test("the helper sends one zero by itself when its input goes silent, while simu
   expect(ros.heard("/silent").slice(-2)).toEqual([MOVING, STILL]);
 });
 
-test("a base that is best effort gets the zero three times when the helper's input closes", async () => {
+test("a base that is best effort gets the zero three times when the helper's input closes, even if it is busy then", async () => {
   await ros.subscribe("/lossy", TWIST, { bestEffort: true });
   const { motors, drives } = await open("/lossy");
   await drives();
+  signal(ros.pid, "SIGSTOP");
+  setTimeout(() => signal(ros.pid, "SIGCONT"), 200);
   await motors.close();
   await eventually(() => expect(ros.heard("/lossy").slice(-4)).toEqual([MOVING, STILL, STILL, STILL]));
 });

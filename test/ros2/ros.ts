@@ -28,6 +28,7 @@ export function startNode(name = "puppet") {
     return node.until(() => expect(heard("done")).toContain(id));
   };
   return {
+    pid: node.pid,
     ...Object.fromEntries(
       ["publish", "change", "serve", "call", "act", "send", "feedback", "finish", "clear"].map((op) => [
         op,

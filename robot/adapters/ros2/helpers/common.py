@@ -6,6 +6,7 @@ import json
 import os
 import struct
 import sys
+import time
 from collections.abc import Iterator
 from typing import Any
 
@@ -23,6 +24,8 @@ Header = dict[str, Any]
 
 NODE_PREFIX = "reins_"
 INSPECTOR_ROLE = "inspector"
+# The bridge kills a helper that takes 1.5 s to exit.
+LINGER_S = 1.0
 LENGTHS = struct.Struct("<II")
 
 
@@ -62,6 +65,21 @@ def make_node(role: str) -> Node:
     if not rclpy.ok():
         rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
     return Node(f"{NODE_PREFIX}{role}_{os.getpid()}", enable_rosout=False, start_parameter_services=False)
+
+
+_published_at = float("-inf")
+
+
+def publish(publisher: Any, message: Any) -> None:
+    global _published_at
+    publisher.publish(message)
+    _published_at = time.monotonic()
+
+
+def shut_down() -> None:
+    """A subscriber drops what it has not yet read when the publisher leaves, so a busy one gets time to read a last zero."""
+    time.sleep(max(0.0, _published_at + LINGER_S - time.monotonic()))
+    rclpy.shutdown()
 
 
 def count_listeners(node: Node, publisher: Any) -> int:

@@ -6,7 +6,7 @@ import time
 from importlib import import_module
 from typing import Any
 
-from common import NODE_PREFIX, RosClock, count_listeners
+from common import NODE_PREFIX, RosClock, count_listeners, publish
 
 # isort: split
 from rclpy.action.client import ActionClient
@@ -103,7 +103,7 @@ class TopicOutput:
             for axis, value in zip(axes, values, strict=True):
                 index = TWIST_AXES.index(axis)
                 setattr(twist.linear if index < 3 else twist.angular, "xyz"[index % 3], value)
-        self._publisher.publish(message)
+        publish(self._publisher, message)
 
     def flush(self) -> None:
         """Waits until the last message has had every chance to arrive."""

@@ -11,10 +11,9 @@ import sys
 import time
 from typing import Any
 
-from common import NODE_PREFIX, Pipe, RosClock, count_listeners, make_node
+from common import NODE_PREFIX, Pipe, RosClock, count_listeners, make_node, publish, shut_down
 
 # isort: split
-import rclpy
 from geometry_msgs.msg import Twist, TwistStamped
 from rclpy.duration import Duration
 from rclpy.qos import ReliabilityPolicy
@@ -110,7 +109,7 @@ class Base:
             message = TwistStamped(twist=twist)
             message.header.stamp = self._clock.now()
             message.header.frame_id = "base_link"
-        self._publisher.publish(message)
+        publish(self._publisher, message)
 
 
 def serve(pipe: Pipe, base: Base, silence_s: float) -> None:
@@ -146,7 +145,7 @@ def main(topic: str, silence_ms: str) -> None:
     finally:
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
         base.stop()
-        rclpy.shutdown()
+        shut_down()
 
 
 if __name__ == "__main__":

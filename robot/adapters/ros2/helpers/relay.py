@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from common import Header, Pipe, RosClock, count_listeners, make_node
+from common import Header, Pipe, RosClock, count_listeners, make_node, publish, shut_down
 from definitions import class_of, definition_of
 from large_messages import SharedFrames, prefer_large_sockets
 
@@ -121,7 +121,7 @@ class Relay:
     def do_exit(self, _order: Header, _payload: bytes) -> None:
         for publisher in self._publishers.values():
             publisher.wait_for_all_acked(Duration(seconds=0.2))
-        rclpy.shutdown()
+        shut_down()
         raise SystemExit
 
     def do_watch(self, order: Header, _payload: bytes) -> Header:
@@ -170,7 +170,7 @@ class Relay:
         return {"count": count_listeners(self._node, self._publishers[order["publisher"]])}
 
     def do_publish(self, order: Header, payload: bytes) -> Header:
-        self._publishers[order["publisher"]].publish(payload)
+        publish(self._publishers[order["publisher"]], payload)
         return {}
 
     def do_ready(self, order: Header, _payload: bytes) -> Header:

@@ -14,11 +14,10 @@ import sys
 import time
 from typing import Any
 
-from common import Pipe, RosClock, make_node
+from common import Pipe, RosClock, make_node, shut_down
 from controllers import TYPES_BY_KIND, GripperActionOutput, Stream, TopicOutput, open_output, types_at
 
 # isort: split
-import rclpy
 from rclpy.executors import SingleThreadedExecutor
 
 LOOK_PERIOD_S = 0.25
@@ -148,7 +147,7 @@ def main(streams_json: str, silence_ms: str) -> None:
             controller.stop()
         for controller in controllers.values():
             controller.flush()
-        rclpy.shutdown()
+        shut_down()
 
 
 if __name__ == "__main__":
