@@ -19,7 +19,7 @@ const ROUNDS_PER_SAMPLE = 10;
 const USE_LIMIT_MS = 30_000;
 /** For what is counted. Times vary with the machine, and are only shown. */
 const MAX_GROWTH = 1.1;
-const COUNTED = /alive|open files|nodes|listeners|metrics/;
+const COUNTED = /alive|memory|open files|nodes|listeners|metrics/;
 
 async function startScene({ folder }, stack) {
   const state = mkdtempSync(join(folder, "soak-"));
