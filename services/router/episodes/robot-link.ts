@@ -39,6 +39,7 @@ export class EpisodesLink {
     const answer = await this.#requests
       .ask(send, ANSWER_MS, holderOf(session))
       .catch((error: ConnectError) => {
+        this.#life.signal.throwIfAborted();
         if (error.code === Code.ResourceExhausted) throw error;
         throw new ConnectError(`${error.rawMessage}, so the outcome is unknown`, error.code);
       });
