@@ -12,6 +12,9 @@ const SLOW_GROWTH = "--heap-growing-percent=30";
 /** For a child's command line. */
 export const SMALL_HEAP_ARGS = ["--max-semi-space-size=4", SLOW_GROWTH];
 
+/** For a child's environment. glibc would give each of its threads a heap of its own, whose free space no other can use. */
+export const SMALL_HEAP_ENV = { MALLOC_ARENA_MAX: "2" };
+
 /** For the process that the user has started. Call it before the imports, which grow the space for new objects to 32 MB. */
 export function keepHeapSmall(): void {
   setFlagsFromString("--semi-space-growth-factor=1");

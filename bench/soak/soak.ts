@@ -19,7 +19,7 @@ const ROUNDS_PER_SAMPLE = 10;
 const USE_LIMIT_MS = 30_000;
 /** For what is counted. Times vary with the machine, and are only shown. */
 const MAX_GROWTH = 1.1;
-const COUNTED = /alive|memory|open files|nodes|listeners|metrics/;
+const COUNTED = /alive|memory|open files|threads|nodes|listeners|metrics/;
 
 async function startScene({ folder }, stack) {
   const state = mkdtempSync(join(folder, "soak-"));
@@ -52,10 +52,12 @@ async function startScene({ folder }, stack) {
     await signInPage(pages[name], pin);
     await seeVideo(pages[name]);
   }
-  pages.desk = await browser.open(url);
-  await pages.desk.getByRole("button", { name: /key/i }).click();
-  await pages.desk.getByLabel(/key/i).fill(keys.admin);
-  await pages.desk.getByRole("button", { name: "Connect", exact: true }).click();
+  for (const name of ["desk", "operator"]) {
+    pages[name] = await browser.open(url);
+    await pages[name].getByRole("button", { name: /key/i }).click();
+    await pages[name].getByLabel(/key/i).fill(keys.admin);
+    await pages[name].getByRole("button", { name: "Connect", exact: true }).click();
+  }
 
   const child = (run, pattern) => run.descendants().find(({ command }) => pattern.test(command)).pid;
   const processes = {
@@ -83,6 +85,7 @@ async function sample({ folder, state, metricsPort, pages, processes }, note) {
     if (name !== "LiveKit") note(`${name}: alive, MB`, await aliveMb(pid, folder));
     note(`${name}: memory, MB`, memoryMb(alone(pid)));
     note(`${name}: open files`, readdirSync(`/proc/${pid}/fd`).length);
+    note(`${name}: threads`, readdirSync(`/proc/${pid}/task`).length);
   }
   for (const name of ["cockpit", "desk"]) {
     const session = await pages[name].context().newCDPSession(pages[name]);
@@ -136,8 +139,8 @@ export async function soak(run) {
     if ((round + 1) % ROUNDS_PER_SAMPLE !== 0) continue;
     for (const [name, cpu] of meters) note(`${name}: CPU, % of a core`, cpu());
     await sample(scene, note);
-    const alive = [...thirds].filter(([title]) => title.includes("alive"));
-    const latest = alive.map(([title, parts]) => `${title} ${parts.flat().at(-1).toFixed(1)}`);
+    const memory = [...thirds].filter(([title]) => title.includes("memory"));
+    const latest = memory.map(([title, parts]) => `${title} ${parts.flat().at(-1).toFixed(1)}`);
     console.error(`round ${round + 1} of ${rounds}: ${latest.join(" | ")}`);
     meters = startMeters();
   }

@@ -107,11 +107,16 @@ async function lists({ admin }) {
   assert.ok(entries.length > 0 && (await admin.sessions()).length > 0 && (await admin.robots()).length > 0);
 }
 
-async function pageLoad({ url, pages, stack }) {
-  stack.defer(() => pages.visitor.goto("about:blank"));
-  await pages.visitor.goto(`${url}/#robot=sim`);
-  await seeVideo(pages.visitor);
+async function pageLoad(page, address, stack) {
+  stack.defer(() => page.goto("about:blank"));
+  await page.goto(address);
+  await seeVideo(page);
 }
+
+const watchedRobotPage = ({ url, pages, stack }) => pageLoad(pages.visitor, `${url}/#robot=sim`, stack);
+
+/** Nobody else watches the arm, so its encoder and its track start and end each time. */
+const idleRobotPage = ({ url, pages, stack }) => pageLoad(pages.operator, `${url}/#robot=arm`, stack);
 
 /** With how many rounds apart each is made. */
 export const USES = {
@@ -124,5 +129,6 @@ export const USES = {
   "The admin's lists": [lists, 1],
   "An emergency stop": [emergencyStop, 5],
   "An episode": [episode, 5],
-  "A page's first picture": [pageLoad, 5],
+  "A page's first picture": [watchedRobotPage, 5],
+  "The same, of an idle robot": [idleRobotPage, 5],
 };

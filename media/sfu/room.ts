@@ -13,6 +13,8 @@ export const LINGER_MS = 10_000;
 const REJOIN_MS = 500;
 /** After an attempt that lasted this long, the next starts at once. */
 const LASTED_MS = 2000;
+/** A failed join also leaks in LiveKit's client, so the wait grows to this share of the time spent failing. */
+const BACKOFF = { share: 0.1, mostMs: 300_000 };
 /** The client resumes a session whose socket has dropped. Past this, a fresh join is quicker than its backoff. */
 const RESUME_MS = 2000;
 const LEAVE_MS = 1000;
@@ -43,7 +45,12 @@ export async function keepTrying(
   attempt: (signal: AbortSignal, end: () => void) => Promise<void>,
 ): Promise<void> {
   let [logged, startMs] = ["", 0];
-  const delayMs = (): number => (monotonicMs() - startMs > LASTED_MS ? 0 : jittered(REJOIN_MS));
+  let failingSinceMs: number | undefined;
+  const delayMs = (): number => {
+    const nowMs = monotonicMs();
+    const backoffMs = Math.min(BACKOFF.share * (nowMs - (failingSinceMs ?? nowMs)), BACKOFF.mostMs);
+    return Math.max(nowMs - startMs > LASTED_MS ? 0 : jittered(REJOIN_MS), backoffMs);
+  };
   await retry({ signal, delayMs, wakeOn }, async () => {
     const life = within(signal, connections?.() ?? signal);
     startMs = monotonicMs();
@@ -51,6 +58,7 @@ export async function keepTrying(
     if (reason && reason !== logged && !life.signal.aborted)
       log.warn(`${what} has no WebRTC, trying again: ${reason}`);
     logged = reason;
+    failingSinceMs = reason ? (failingSinceMs ?? monotonicMs()) : undefined;
     life.abort();
   });
 }

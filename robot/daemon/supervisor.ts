@@ -3,7 +3,7 @@ import { isNeutral } from "../../protocol/drive/twist.ts";
 import { after, every, within } from "../../util/async/lifetime.ts";
 import { retry } from "../../util/async/retry.ts";
 import type { Log } from "../../util/log.ts";
-import { SMALL_HEAP_ARGS } from "../../util/small-heap.ts";
+import { SMALL_HEAP_ARGS, SMALL_HEAP_ENV } from "../../util/small-heap.ts";
 import type { HubTarget } from "../bridge/link/hub.ts";
 import type { GuardedMotors } from "./guarded-motors.ts";
 import type { GuardedStreams } from "./guarded-streams.ts";
@@ -80,7 +80,12 @@ export class Supervisor {
   async #runOnce(): Promise<string> {
     const { entry, order, motors, streams, log } = this.#options;
     // Its own process group keeps Ctrl-C from it until the motors have stopped, and lets its children be ended too.
-    const child = fork(entry, { execArgv: SMALL_HEAP_ARGS, detached: true, stdio: ["ignore", 2, 2, "ipc"] });
+    const child = fork(entry, {
+      env: { ...SMALL_HEAP_ENV, ...process.env },
+      execArgv: SMALL_HEAP_ARGS,
+      detached: true,
+      stdio: ["ignore", 2, 2, "ipc"],
+    });
     const running = new AbortController();
     const kill = (): void => void child.kill("SIGKILL");
     let ready = false;

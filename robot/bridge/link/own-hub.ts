@@ -6,7 +6,7 @@ import type { HelpRule } from "../../../protocol/help.ts";
 import type { SiteOptions } from "../../../protocol/site-options.ts";
 import { after } from "../../../util/async/lifetime.ts";
 import type { Log } from "../../../util/log.ts";
-import { SMALL_HEAP_ARGS } from "../../../util/small-heap.ts";
+import { SMALL_HEAP_ARGS, SMALL_HEAP_ENV } from "../../../util/small-heap.ts";
 import { PASSPHRASE_VARIABLE } from "../passphrase.ts";
 import type { HubTarget } from "./hub.ts";
 
@@ -92,7 +92,7 @@ export async function startOwnHub(order: OwnHubOptions, log: Log): Promise<OwnHu
 }
 
 function launch(order: OwnHubOptions): ChildProcess {
-  const env = { ...process.env, [PASSPHRASE_VARIABLE]: undefined };
+  const env = { ...SMALL_HEAP_ENV, ...process.env, [PASSPHRASE_VARIABLE]: undefined };
   return fork(ENTRY, [JSON.stringify(order)], {
     env,
     execArgv: SMALL_HEAP_ARGS,

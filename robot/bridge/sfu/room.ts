@@ -15,6 +15,8 @@ import { AddressWatch } from "../link/address-watch.ts";
 import type { Hub } from "../link/hub.ts";
 
 const TICKET_TIMEOUT_MS = 5000;
+/** LiveKit's client holds a thread and about 150 KB for each track that a connection has had, until it leaves. */
+const MAX_PAST_TRACKS = 20;
 
 export function startRooms(context: BridgeContext): { rooms: HubRoom[]; close(): Promise<void> } {
   const life = within(context.signal);
@@ -26,7 +28,10 @@ export function startRooms(context: BridgeContext): { rooms: HubRoom[]; close():
   return { rooms, close };
 }
 
-/** The bridge's place in one hub's room, which carries that hub's packets while a page has joined. */
+/**
+ * The bridge's place in one hub's room, which carries that hub's packets. It joins for a viewer, and keeps a working
+ * connection for the next one, since @livekit/rtc-node 1.1 never frees about 400 KB of each.
+ */
 export class HubRoom {
   readonly hub: Hub;
   readonly rtc: ReadonlyValue<boolean>;
@@ -36,6 +41,8 @@ export class HubRoom {
   readonly #address: AddressWatch;
   readonly #key: string | undefined;
   readonly #holds = new Value(0);
+  /** Whether the connection is worth keeping with nobody there. One that is lost is made again only for a viewer. */
+  readonly #reusable = new Value(false);
 
   constructor(hub: Hub, { now, mediaKey }: Pick<BridgeContext, "now" | "mediaKey">, signal: AbortSignal) {
     this.hub = hub;
@@ -49,7 +56,14 @@ export class HubRoom {
       this.stays.take(stay, () =>
         keepRoom("the bridge", this.entry(), stay, (room, _, connection) => this.#carry(room, connection)),
       );
-    whileTrue(derived([this.rtc, hub.demand, this.#holds], signal, needed), signal, join, LINGER_MS);
+    const inUse = new Value(false);
+    const use = (using: AbortSignal): void => {
+      inUse.set(true);
+      onAbort(using, () => inUse.set(false));
+    };
+    const wanted = (): boolean => inUse.get() || (this.rtc.get() && this.#reusable.get());
+    whileTrue(derived([this.rtc, hub.demand, this.#holds], signal, needed), signal, use, LINGER_MS);
+    whileTrue(derived([this.rtc, inUse, this.#reusable], signal, wanted), signal, join);
 
     const answer = (data: Uint8Array, from: string): void => {
       if (!hub.sessionOf(from)) return;
@@ -109,9 +123,16 @@ export class HubRoom {
       await room.localParticipant?.publishData(data, { topic, reliable, destination_identities: to });
     });
     this.room.set(room);
+    this.#reusable.set(true);
+    let tracks = 0;
+    const countTrack = (): void => {
+      if (++tracks >= MAX_PAST_TRACKS && !connection.aborted) this.#reusable.set(false);
+    };
+    room.on("localTrackPublished", countTrack).on("trackSubscribed", countTrack);
     onAbort(connection, () => {
       packets.carry(undefined);
       this.room.set(undefined);
+      this.#reusable.set(false);
     });
   }
 }

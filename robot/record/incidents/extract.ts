@@ -1,4 +1,4 @@
-/** Copies a span of a black box into one indexed MCAP file. It blocks its thread, so it runs in a worker. */
+/** Copies a span of a black box into one indexed MCAP file. It blocks its thread, so it has a process of its own. */
 import { open, rename, rm } from "node:fs/promises";
 import { dirname } from "node:path";
 import { zstdCompressSync } from "node:zlib";
@@ -44,6 +44,8 @@ interface Written {
 export type Extracted =
   | (Written & { outcome: "written"; shortened: boolean; damaged: boolean })
   | { outcome: "empty" | "too_large" };
+
+export type ExtractAnswer = Extracted | { outcome: "failed"; message: string; code?: string };
 
 export async function extract(job: ExtractJob): Promise<Extracted> {
   await using stack = new AsyncDisposableStack();

@@ -16,7 +16,7 @@ const range = (from, to) => Array.from({ length: to - from + 1 }, (_, index) => 
 
 afterEach(() => void jest.useRealTimers());
 
-/** Waits for the disk and the worker, which need real time. */
+/** Waits for the disk and the child process, which need real time. */
 async function settle(done, stepMs = 0) {
   while (!done()) {
     await new Promise((resolve) => realTimeout(resolve, 2));

@@ -1,12 +1,14 @@
-import { once } from "node:events";
 import { mkdir, statfs } from "node:fs/promises";
 import { dirname, extname } from "node:path";
-import { Worker } from "node:worker_threads";
+import { text } from "node:stream/consumers";
+import { fileURLToPath } from "node:url";
+import { spawnSubprocess } from "../../../util/child-process.ts";
+import { SMALL_HEAP_ARGS } from "../../../util/small-heap.ts";
 import type { RingFile } from "../ring.ts";
 import type { IncidentEntry } from "./catalogue.ts";
-import type { Extracted, ExtractJob } from "./extract.ts";
+import type { ExtractAnswer, Extracted, ExtractJob } from "./extract.ts";
 
-const ENTRY = new URL(`./main${extname(import.meta.url)}`, import.meta.url);
+const ENTRY = fileURLToPath(new URL(`./main${extname(import.meta.url)}`, import.meta.url));
 
 export interface SaveOptions {
   files: readonly Readonly<RingFile>[];
@@ -15,7 +17,7 @@ export interface SaveOptions {
   signal: AbortSignal;
 }
 
-/** Writes an incident's file on another thread, and makes the entry kept or gone. It rejects if a later try may work. */
+/** Writes an incident's file in another process, and makes the entry kept or gone. It rejects if a later try may work. */
 export async function saveIncident(entry: IncidentEntry, options: SaveOptions): Promise<void> {
   const { path, maxBytes, signal } = options;
   const { firstFile, lastFile = Infinity, startMs, endMs, marks } = entry;
@@ -59,9 +61,14 @@ export async function saveIncident(entry: IncidentEntry, options: SaveOptions): 
   Object.assign(entry, { state: "kept", bytes: result.bytes, startMs: result.startMs, endMs: result.endMs });
 }
 
-/** The thread has ended when this resolves, so no wait falls between keeping an incident and applying the budget. */
+/** The process has ended when this resolves, so no wait falls between keeping an incident and applying the budget. */
 async function extract(job: ExtractJob, signal: AbortSignal): Promise<Extracted> {
-  await using worker = new Worker(ENTRY, { workerData: job, execArgv: [] });
-  const [result] = (await once(worker, "message", { signal })) as [Extracted];
+  const env = { ...process.env, NODE_OPTIONS: "" };
+  const { child, ended } = spawnSubprocess([process.execPath, ...SMALL_HEAP_ARGS, ENTRY], signal, { env });
+  child.stdin.end(JSON.stringify(job));
+  const [answer, lastWords] = await Promise.all([text(child.stdout), ended]);
+  if (!answer) throw new Error(lastWords);
+  const result: ExtractAnswer = JSON.parse(answer);
+  if (result.outcome === "failed") throw Object.assign(new Error(result.message), { code: result.code });
   return result;
 }
