@@ -235,7 +235,11 @@ export class SafetyCore {
       // A speed limit cannot bound what a further stream moves.
       streams: holder.caller.maxSpeed === undefined ? this.#streams : [],
     };
+    const { gate } = holder.steering;
+    const wasClosed = gate.isClosed(this.#nowMs);
     const refused = holder.steering.judge(command, circumstances, this.#nowMs);
+    // A program waits for this beacon before it drives.
+    if (wasClosed && !gate.isClosed(this.#nowMs)) holder.beaconDueMs = this.#nowMs;
     const { action, sequence } = command;
     const moves = "twist" in action ? !isNeutral(action.twist) : action.values.length > 0;
     if (!refused) this.#limited.heard(moves, this.#nowMs);

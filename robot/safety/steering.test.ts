@@ -170,6 +170,14 @@ describe("beacons", () => {
     expect(beacons).toEqual(["Ada 57", "Ada 100", "Ada 360", "Ada 400"]);
   });
 
+  test("confirm at once the neutral command that lets a driver move, and no later one", () => {
+    const robot = coreOnClock();
+    robot.acquire("Ada");
+    robot.take("beacon");
+    for (const sequence of [1, 2]) robot.send(NEUTRAL, { sequence });
+    expect(robot.take("beacon")).toMatchObject([{ beacon: { lastSequence: 1, needsNeutral: false } }]);
+  });
+
   test("carry the output, and the newest twist with how long ago it came", () => {
     const robot = coreOnClock();
     robot.drive();

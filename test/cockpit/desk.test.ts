@@ -159,7 +159,8 @@ test("with a frozen hub neither the desk nor the cockpit calls a robot online, a
     await press(desk, "Robots");
     await presence("no answer");
     expect(await cockpit.locator(".hops").textContent()).toContain("Robotunknown");
-    expect(await opacity()).toBe("0.45");
+    await eventually(async () => expect(await opacity()).toBe("0.45"));
+    expect(await cockpit.locator(".status-line strong").textContent()).toMatch(/No answer|Reconnecting/);
   } finally {
     signal(hub.pid, "SIGCONT");
   }

@@ -1,5 +1,6 @@
 import "./bar.css";
 import { ChevronLeft, Flag, LayoutDashboard, SquareTerminal, Users } from "lucide-react";
+import { useState } from "react";
 import { ErrorBoundary } from "react-error-boundary";
 import type { Hub } from "../../sdk/index.ts";
 import { AudioButtons } from "../audio/audio-buttons.tsx";
@@ -29,7 +30,7 @@ function DriverName() {
   return <p>{state.driver ? `Driver: ${state.driver.name}` : "No driver"}</p>;
 }
 
-function BarContent({ hub, drawer, onDrawer }: BarProps) {
+function BarContent({ hub, drawer, onDrawer, onSilent }: BarProps & { onSilent(silent: boolean): void }) {
   const { id, company, manifest } = useRobot();
   const people = useValue(company).length;
   const offered = useValue(manifest);
@@ -58,7 +59,7 @@ function BarContent({ hub, drawer, onDrawer }: BarProps) {
         </div>
       </div>
       <ErrorBoundary fallback={null}>
-        <Hops hubUrl={hub.url} />
+        <Hops hubUrl={hub.url} onSilent={onSilent} />
       </ErrorBoundary>
       <ErrorBoundary fallback={null}>
         <HealthButton open={drawer === "diagnostics"} onToggle={toggle("diagnostics").onClick} />
@@ -96,11 +97,12 @@ function BarContent({ hub, drawer, onDrawer }: BarProps) {
 /** Outside the layout. All but the stops is inside an error boundary, so that no failure takes them away. */
 export function Bar(props: BarProps) {
   const { drive } = useRobot();
+  const [silent, setSilent] = useState(false);
   return (
-    <header className="top">
+    <header className={silent ? "top unconfirmed" : "top"}>
       <div className="bar">
         <ErrorBoundary fallback={<div className="identity" />}>
-          <BarContent {...props} />
+          <BarContent {...props} onSilent={setSilent} />
         </ErrorBoundary>
         <StopButton onStop={drive.stop}>Stop</StopButton>
         <StopButton emergency onStop={drive.emergencyStop}>
@@ -108,7 +110,7 @@ export function Bar(props: BarProps) {
         </StopButton>
       </div>
       <ErrorBoundary fallback={<StatusFallback />}>
-        <StatusLine />
+        <StatusLine silent={silent} />
       </ErrorBoundary>
     </header>
   );

@@ -1,4 +1,4 @@
-import { createContext, use, useCallback } from "react";
+import { createContext, use, useCallback, useEffect } from "react";
 import type { CameraView } from "../../sdk/index.ts";
 import { Badge, type Tone } from "../common/badge.tsx";
 import { duration } from "../common/format.ts";
@@ -17,8 +17,8 @@ const VIDEO_HOPS = {
 /** The large pictures on the screen. The bar shows the age of the oldest. */
 export const MainViews = createContext(new Set<CameraView>());
 
-/** Each hop between the person and the motors, and how long it takes. */
-export function Hops({ hubUrl }: { hubUrl: string }) {
+/** Each hop between the person and the motors, and how long it takes. `onSilent` is told whether one does not answer. */
+export function Hops({ hubUrl, onSilent }: { hubUrl: string; onSilent(silent: boolean): void }) {
   const { link, silent: robotSilent, drive, manifest } = useRobot();
   const online = useValue(link).state === "online";
   // A change of the link asks again at once, since an earlier answer cannot say whether the hub or the robot is away.
@@ -38,6 +38,7 @@ export function Hops({ hubUrl }: { hubUrl: string }) {
   // Only the hub knows whether the robot is there, so its last word counts for nothing once it stops answering.
   const unknown = !hubAnswers && (hub !== undefined || !online);
   const presence = unknown ? "unknown" : !online ? "offline" : robotSilent.get() ? "no answer" : "online";
+  useEffect(() => onSilent(presence !== "online"), [presence, onSilent]);
   useTick(REFRESH_MS);
   const offer = manifest.get().drive;
   const feedback = drive.feedback.get();
@@ -48,7 +49,7 @@ export function Hops({ hubUrl }: { hubUrl: string }) {
     .sort((a, b) => (b.ageMs ?? 0) - (a.ageMs ?? 0));
 
   return (
-    <dl className={presence === "online" ? "hops" : "hops unconfirmed"}>
+    <dl className="hops">
       <Hop name="Hub" tone={!hub ? "quiet" : hubAnswers ? "good" : "danger"}>
         {!hub ? "asking" : hub.ms === undefined ? "no answer" : duration(hub.ms)}
       </Hop>

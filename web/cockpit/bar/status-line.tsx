@@ -13,7 +13,7 @@ import { observationOf, type RecentEvents, StatusEvents } from "./status-events.
 const EXPIRY_TICK_MS = 250;
 
 /** It is always there, so that a message that comes or goes does not move the picture. */
-export function StatusLine() {
+export function StatusLine({ silent }: { silent: boolean }) {
   const robot = useRobot();
   const { drive, media, session } = robot;
   const state = useValue(drive.state);
@@ -36,6 +36,7 @@ export function StatusLine() {
   const { tone, title, detail } = statusOf({
     offer: manifest.drive,
     link: useValue(robot.link),
+    silent,
     control,
     cause: feedback?.cause,
     limit: feedback?.limit,

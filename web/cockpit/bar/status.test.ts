@@ -127,3 +127,10 @@ test.each([
 test("someone who has given up control is not told that they watch themselves drive", () => {
   expect(words({ control: { state: "none" } })).toContain("Giving up control");
 });
+
+test.each([{}, { driver: { name: "Ada" } }, { goal: { name: "Ada", following: true } }])(
+  "what a silent robot last said is not given as true now: %j",
+  (state) => {
+    expect(words({ silent: true, control: { state: "none" }, state })).toMatch(/^warn \| No answer/);
+  },
+);

@@ -19,6 +19,8 @@ export interface Situation extends RecentEvents {
   mayDrive: boolean;
   mayReset: boolean;
   link: Link;
+  /** The robot or its hub does not answer, though the link may not have been given up yet. */
+  silent?: boolean;
   state: DriveState | undefined;
   control: Control;
   /** Why the robot does not follow this page's commands now. */
@@ -53,6 +55,7 @@ const RULES: Rule[] = [
   notMoving,
   assisted,
   lostControl,
+  unanswered,
   ownMotion,
   robotWarning,
 ];
@@ -170,6 +173,12 @@ function lostControl({ controlEnd }: Situation): Status | undefined {
       ? "The link to the robot was interrupted. Take control again to drive."
       : controlEnd.message;
   return say("warn", "Not in control", detail);
+}
+
+/** A driver has the robot's beacons to go by. */
+function unanswered({ silent, control }: Situation): Status | undefined {
+  if (!silent || control.state === "driving") return undefined;
+  return say("warn", "No answer", "Who drives the robot, and whether it moves, is not known.");
 }
 
 function ownMotion({ state, control, cause }: Situation): Status | undefined {
