@@ -13,8 +13,8 @@ import { startReinsContender } from "./reins.ts";
 import { openScreen } from "./screen.ts";
 import { buildStage } from "./stage.ts";
 
-async function openPage(run, stack: AsyncDisposableStack, start) {
-  const stage = await buildStage(stack, run.folder, { insecure: true });
+async function openPage(run, stack: AsyncDisposableStack, { start, insecure = false }) {
+  const stage = await buildStage(stack, run.folder, { insecure });
   const { contender, browser } = await startWithBrowser(stage, start);
   return { robot: contender.robot, ...(await contender.open(browser, "viewer")) };
 }
@@ -22,8 +22,9 @@ async function openPage(run, stack: AsyncDisposableStack, start) {
 export async function firstPicture(run): Promise<void> {
   await run.prepareFootage();
   const { reins, stock } = CONTENDERS;
-  const { at, print } = await compare({ reins, stock }, run, async ({ start }, stack) => {
-    const { page, connect } = await openPage(run, stack, start);
+  const plain = { ...reins, title: "Reins, on plain HTTP", insecure: true };
+  const { at, print } = await compare({ reins, plain, stock }, run, async (contender, stack) => {
+    const { page, connect } = await openPage(run, stack, contender);
     const screen = await openScreen(page);
     await sleep(2000);
     const connectMs = monotonicMs();
@@ -31,7 +32,8 @@ export async function firstPicture(run): Promise<void> {
     return { firstMs: [first.atMs - connectMs] };
   });
   print([["Sign-in to first picture, ms", "firstMs", [0, 50, 100]]]);
-  target("First picture, against stock LiveKit", at("reins", "firstMs") / at("stock", "firstMs"), 1);
+  for (const [name, { title }] of Object.entries({ reins, plain }))
+    target(`${title}, against stock LiveKit`, at(name, "firstMs") / at("stock", "firstMs"), 1);
 }
 
 /** Reins reads the footage as H.264 from a file. LiveKit's client takes only raw frames, so it encodes the usual camera. */
@@ -41,8 +43,8 @@ export async function passthrough(run): Promise<void> {
   const encode = `-pix_fmt yuv420p -preset superfast -tune zerolatency -g ${HZ} -b:v ${BITRATE}`.split(" ");
   await output(["ffmpeg", "-y", "-framerate", String(HZ), "-i", join(run.folder, "%d.jpg"), ...encode, from]);
   const reins = { title: "Reins, passed through", start: (stage) => startReinsContender(stage, { from }) };
-  const { at, print } = await compare({ reins, stock: CONTENDERS.stock }, run, async ({ start }, stack) => {
-    const { robot, page, connect } = await openPage(run, stack, start);
+  const { at, print } = await compare({ reins, stock: CONTENDERS.stock }, run, async (contender, stack) => {
+    const { robot, page, connect } = await openPage(run, stack, contender);
     await connect();
     await sleep(WARM_UP_MS);
     const [cpu, before] = [cpuMeter(robot), await page.evaluate(framesDecoded)];

@@ -90,6 +90,11 @@ export class Pipeline {
     this.#encodeJpeg = newestOnly((input) => this.#makeJpegs(input), fail);
   }
 
+  /** Starts the codec process, which ends again if no picture comes to it. The camera stays closed. */
+  prepare(): void {
+    this.#codec.start();
+  }
+
   /** Makes the rendition until the signal aborts. */
   add(rendition: Rendition, signal: AbortSignal): void {
     const taken = new Set([...this.#outputs.values()].map(({ stream }) => stream));
@@ -97,7 +102,7 @@ export class Pipeline {
     while (taken.has(stream)) stream++;
     this.#outputs.set(rendition, { stream, reader: new H264Reader(), passthrough: new Passthrough() });
     // It starts beside the source and the carrier, so that the first picture waits for only the slowest of them.
-    if (!rendition.jpeg) this.#codec.start();
+    if (!rendition.jpeg) this.prepare();
     every(REPEAT_MS, signal, () => this.#repeat());
     onAbort(signal, () => {
       this.#outputs.delete(rendition);

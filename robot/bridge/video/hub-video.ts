@@ -94,6 +94,10 @@ export class HubVideo {
     if (job) this.#farmJobs.set(name, job);
     if (settings.farm) return;
 
+    // A page asks for the first camera some round trips after it has joined, and the codec process takes as long to start.
+    const visited = derived([hub.demand], signal, () => hub.demand.get().viewers.length > 0);
+    if (this.#cameras.size === 1) whileTrue(visited, signal, () => pipeline.prepare());
+
     const keep = (small: boolean, life: AbortSignal): void => {
       const options = { camera: name, small, watched: small ? tracks.small : tracks.main, renditions };
       const track = keepTrack({ ...options, entry: this.#room.entry(name, small) }, life);

@@ -144,7 +144,9 @@ export class View implements CameraView {
     if (!context.rtc) return;
     const headStart = within(signal);
     after(HEAD_START_MS, headStart.signal, () => headStart.abort());
-    follow(this.state, headStart.signal, ({ via }) => via !== "none" && headStart.abort());
+    // The task after a refresh comes once that frame is on the screen.
+    const endAfterRefresh = (): unknown => requestAnimationFrame(() => setTimeout(() => headStart.abort()));
+    follow(this.state, headStart.signal, ({ via }) => via !== "none" && endAfterRefresh());
     if (jpeg.get() === undefined || !room.delayJoin(headStart.signal)) headStart.abort();
     onAbort(headStart.signal, () => signal.aborted || this.#watchTrack(camera, relayed, signal));
   }
