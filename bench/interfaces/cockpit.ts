@@ -5,7 +5,7 @@ import { ROBOT } from "./features.ts";
 import { inPage } from "./web-sdk.ts";
 
 /** In the page. */
-function prepare({ echo, id, incidentId }) {
+function prepare({ echo, id, key, size, incidentId, incidentBytes }) {
   const drawn = () => new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
   async function shown(find) {
     for (const limit = performance.now() + 10_000; performance.now() < limit; ) {
@@ -42,6 +42,22 @@ function prepare({ echo, id, incidentId }) {
     await go(`robot=${id}`, "Drive");
     await says("Nobody is driving");
   }
+  /** React listens to the field's events, and ignores a value that is set through the element itself. */
+  function fill(selector, value) {
+    const [field] = all(selector);
+    Reflect.set(Object.getPrototypeOf(field), "value", value, field);
+    for (const type of ["input", "change"]) field.dispatchEvent(new Event(type, { bubbles: true }));
+  }
+  async function toSignIn() {
+    await go("robot=", "Sign out", "Use a key");
+    fill("[name=key]", key);
+  }
+  const signedIn = () => shown(() => all(".desk-count, .status-line").length > 0);
+  async function toNewSession() {
+    await toSignIn();
+    press("Connect");
+    await signedIn();
+  }
   const from = (before, act, find, after?) => ({
     before,
     call() {
@@ -61,6 +77,7 @@ function prepare({ echo, id, incidentId }) {
       await drawn();
       return byteLength;
     },
+    "sign in": from(toSignIn, () => press("Connect"), signedIn),
     desk: from(toRobot, visit("robot="), () => shown(() => number(".desk-count", /(\d+) of \1 online/))),
     "open robot": from(toPeople, visit(`robot=${id}`), () => says("Nobody is driving")),
     explorer: from(
@@ -88,6 +105,71 @@ function prepare({ echo, id, incidentId }) {
       async () => {
         press("Reset");
         await shown(() => !button("Reset"));
+      },
+    ),
+    button: from(
+      () => go(`robot=${id}`, "Actions").then(() => shown(() => button("Beep"))),
+      () => press("Beep"),
+      () => shown(() => !["", "Sending"].includes(textOf(".actions .aside"))),
+      () => toRobot().then(toPeople),
+    ),
+    "API call": from(
+      async () => {
+        await go(`robot=${id}`, "Console");
+        await shown(() => button("Call"));
+        fill(".console select", "update.log");
+        await drawn();
+      },
+      () => press("Call"),
+      () => shown(() => textOf(".console pre").includes("installed") && size.apiEntries),
+      toPeople,
+    ),
+    log: from(
+      toRobot,
+      () => press("Log"),
+      () => shown(() => number(".log li:last-child", /line (\d+)/)),
+      () => toRobot().then(toPeople),
+    ),
+    "start episode": from(
+      async () => {
+        await toRobot();
+        dispatchEvent(new KeyboardEvent("keydown", { code: "KeyP" }));
+        await shown(() => button("Start episode P")?.disabled === false);
+        fill("[aria-label=Task]", "wait");
+        await drawn();
+      },
+      () => press("Start episode P"),
+      () => shown(() => button("Discard Z")?.disabled === false),
+      async () => {
+        press("Discard Z");
+        await shown(() => button("Start episode P"));
+        await toPeople();
+      },
+    ),
+    "claim help": from(
+      () => go("robot=", "Help"),
+      () => press("Claim"),
+      () => shown(() => button("Give back")?.disabled === false),
+      async () => {
+        press("Give back");
+        await shown(() => !button("Give back") && !button("Claim").disabled);
+      },
+    ),
+    // A session keeps what it has downloaded.
+    "download incident": from(toNewSession, visit(`robot=${id}&incident=${incidentId}`), () =>
+      shown(() => all(".incident-facts").length > 0 && incidentBytes),
+    ),
+    "make key": from(
+      async () => {
+        await go("robot=", "People", "Keys");
+        fill("[name=name]", "new");
+      },
+      () => press("Make key"),
+      () => shown(() => textOf("[aria-label='New key']").includes("Copy the key")),
+      async () => {
+        const sdk = await import(`${location.origin}/reins.js`);
+        await (await sdk.signIn({ key, url: location.origin })).admin.removeKey("new");
+        await toPeople();
       },
     ),
     "list help": from(

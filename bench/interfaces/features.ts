@@ -39,7 +39,7 @@ const robot = (down, up = 50) => ({ hops: 2, up, down });
 
 /**
  * By feature: the answer that a call must give, and the `echo` that is its baseline. An echo goes `hops` far, with
- * `up` bytes and `down` back. `restMs` between calls and `maxCalls` keep them under a rate limit.
+ * `up` bytes and `down` back, or only copies `copyBytes`. `restMs` between calls and `maxCalls` keep them under a rate limit.
  */
 export function featuresFor(size, { incidentBytes }) {
   const { robots, keys, channels, publishBytes, messageBytes, picture, apiEntries, graphEntries } = size;
@@ -54,6 +54,13 @@ export function featuresFor(size, { incidentBytes }) {
     "take control": { answer: true, echo: robot(100), restMs: 20 },
     move: { answer: "move_done", echo: { ...robot(100), waitMs: MOVE_MS }, restMs: 20 },
     publish: { answer: publishBytes, echo: robot(20, publishBytes) },
+    button: { answer: true, echo: robot(20) },
+    "send message": { answer: messageBytes, echo: { copyBytes: messageBytes }, restMs: 20 },
+    "send picture": {
+      answer: picture.width,
+      echo: { copyBytes: 3 * picture.width * picture.height },
+      restMs: 40,
+    },
     "first message": { answer: messageBytes, echo: robot(messageBytes), restMs: 20 },
     "next message": { answer: messageBytes, echo: robot(messageBytes) },
     snapshot: { answer: picture.width, echo: { ...robot(0), jpeg: true }, restMs: 50 },

@@ -3,11 +3,12 @@ import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
+import { setTimeout as sleep } from "node:timers/promises";
 import { WebSocket } from "ws";
 import { bridge, preEncoded, rx, serveDaemon, tx } from "../../robot/index.ts";
 import { record } from "../../robot/record/record.ts";
 import { startProcess } from "../../test/support/process.ts";
-import { every } from "../../util/async/lifetime.ts";
+import { every, onAbort } from "../../util/async/lifetime.ts";
 import { until } from "../../util/async/value.ts";
 import { createLog } from "../../util/log.ts";
 import { exchange, orderOf } from "./echo.ts";
@@ -26,7 +27,10 @@ const socket = join(folder, "update.sock");
 const entries = many(size.apiEntries, (index) => ({ action: "installed", version: `1.${index}.0` }));
 await serveDaemon(socket, { "update.log": () => ({ entries }) }, signal);
 
+let isFilming = true;
+
 function film(camera, signal) {
+  if (!isFilming) return;
   camera.send(picture);
   every(1000 / 30, signal, () => camera.send(picture));
 }
@@ -43,15 +47,18 @@ const robot = await bridge({
     answers: rx(bytes, unlimited),
     bulk: rx(bytes, unlimited),
     ask: tx("json.v1", { publish: "shared", ...unlimited }),
+    beep: tx("json.v1", { publish: "shared", ...unlimited }),
+    sent: rx(bytes, unlimited),
     text: tx("json.v1", { publish: "shared", ...unlimited }),
   },
   api: { sockets: { update: socket } },
   episodes: {},
-  layout: [{ tabs: ["teleop", "explorer", "log"] }],
+  layout: [{ tabs: ["teleop", "explorer", "log", { buttons: [{ label: "Beep", channel: "beep" }] }] }],
 });
 robot.channels.kept.send(message);
 robot.channels.ask.on(() => robot.channels.answers.send(message));
 robot.channels.text.on((text) => text.length);
+robot.channels.beep.on(() => {});
 const graph = many(size.graphEntries, (index) => ({
   kind: "topic",
   name: `/part_${index}/state`,
@@ -75,9 +82,46 @@ const OWN_HUB_PROGRAM = `
   import { bridge } from "reins";
   console.log((await bridge({ id: "new", state: process.argv[1], serve: { port: 0 }, drive() {} })).pin);`;
 
-let [asked, started] = [];
+const uncopied = randomBytes(Math.max(message.length, picture.data.length));
+
+/** How long a `send` holds up the robot's program, while something takes what it sends. */
+function sending(watch, send) {
+  let life;
+  return {
+    async before() {
+      life = new AbortController();
+      watch(life.signal);
+      await sleep(10);
+    },
+    call: send,
+    after: () => life.abort(),
+  };
+}
+
+let [asked, started, taken] = [];
 const calls = {
-  echo: async (echo) => (echo.hops ? (await exchange(echoSocket, orderOf(echo))).length : runEmptyProgram()),
+  async echo(echo) {
+    if (echo.copyBytes) return void Buffer.from(uncopied.subarray(0, echo.copyBytes));
+    return echo.hops ? (await exchange(echoSocket, orderOf(echo))).length : runEmptyProgram();
+  },
+  "send message": sending(
+    (signal) => robot.tapChannel("sent", (frame) => (taken = frame), signal),
+    () => {
+      robot.channels.sent.send(message);
+      return taken.payload.length;
+    },
+  ),
+  "send picture": sending(
+    (signal) => {
+      isFilming = false;
+      onAbort(signal, () => (isFilming = true));
+      robot.tapCamera("front", { quality: "full", onFrame() {} }, signal);
+    },
+    () => {
+      robot.cameras.front.send(picture);
+      return robot.cameras.front.watched.get() && picture.width;
+    },
+  ),
   "start robot": {
     call() {
       const command = [process.execPath, "--input-type=module", "-e", OWN_HUB_PROGRAM, join(folder, "new")];
