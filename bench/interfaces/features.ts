@@ -72,7 +72,7 @@ export function featuresFor(size, { incidentBytes }) {
     "claim help": { answer: true, echo: hub(150) },
     "list incidents": { answer: 1, echo: robot(200) },
     "download incident": { answer: incidentBytes, echo: robot(incidentBytes) },
-    "start episode": { answer: true, echo: { ...robot(0), jpeg: true } },
+    "start episode": { answer: true, echo: { ...robot(0), jpeg: true }, restMs: 500 },
     "list keys": { answer: keys + robots, echo: hub(60 * (keys + robots)) },
     "make key": { answer: true, echo: hub(150) },
   };

@@ -28,7 +28,7 @@ export class CameraCodec {
   readonly #signal: AbortSignal;
   #process: CodecProcess | undefined;
   #startedMs = -Infinity;
-  #usedMs = 0;
+  #idleAtMs = 0;
 
   constructor(h264: H264Input, caps: Caps, now: Clock, signal: AbortSignal) {
     this.#h264 = h264;
@@ -38,13 +38,14 @@ export class CameraCodec {
   }
 
   /** Undefined in the moment after one has failed. */
-  start(): CodecProcess | undefined {
-    this.#usedMs = this.#now();
-    if (this.#process || this.#usedMs - this.#startedMs < RESTART_MS) return this.#process;
+  start(keepMs = IDLE_MS): CodecProcess | undefined {
+    const nowMs = this.#now();
+    this.#idleAtMs = nowMs + keepMs;
+    if (this.#process || nowMs - this.#startedMs < RESTART_MS) return this.#process;
     const life = within(this.#signal);
     const process = new CodecProcess(life.signal);
-    [this.#process, this.#startedMs] = [process, this.#usedMs];
-    every(IDLE_MS / 4, life.signal, () => this.#now() - this.#usedMs > IDLE_MS && life.abort());
+    [this.#process, this.#startedMs] = [process, nowMs];
+    every(IDLE_MS / 4, life.signal, () => this.#now() > this.#idleAtMs && life.abort());
     onAbort(process.signal, () => {
       if (process.signal.reason instanceof CodecUnavailable) this.unavailable = process.signal.reason.message;
       else this.#process = undefined;

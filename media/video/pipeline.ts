@@ -91,8 +91,8 @@ export class Pipeline {
   }
 
   /** Starts the codec process, which ends again if no picture comes to it. The camera stays closed. */
-  prepare(): void {
-    this.#codec.start();
+  prepare(keepMs?: number): void {
+    this.#codec.start(keepMs);
   }
 
   /** Makes the rendition until the signal aborts. */

@@ -61,6 +61,8 @@ test("a person records with the keys, and the export has the pictures, the state
   await motors.run({ vx: 0 });
   await page.keyboard.press("p");
   await says(page, "Kept the last one. 1 kept");
+  // The robot records, and its answer never comes.
+  await page.route("**/StartEpisode", (route) => route.fetch());
   await press(page, "Start episode");
   await page.getByText("Recording 0:").waitFor();
   await page.keyboard.press("z");

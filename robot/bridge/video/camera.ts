@@ -14,6 +14,8 @@ import type { Camera, CameraOptions, CameraSource } from "./types.ts";
 
 const RESTART_MS = 1000;
 const LOG_EVERY_MS = 10_000;
+/** The time to set up the scene between two episodes. */
+const NEXT_TAP_MS = 60_000;
 /** Each change of a camera's rate goes to every page, so only one by this factor counts. */
 const NOTABLE_CHANGE = 1.3;
 
@@ -32,6 +34,8 @@ export class RunningCamera {
   readonly #now: Clock;
   readonly #options: CameraOptions;
   readonly #taps = new Value<Pipeline[]>([]);
+  readonly #signal: AbortSignal;
+  #nextTap: { pipeline: Pipeline; life: AbortController } | undefined;
   #geometry: CameraGeometry | undefined;
   #loggedMs = -Infinity;
 
@@ -44,6 +48,7 @@ export class RunningCamera {
     this.settings = settings;
     this.#log = log.child({ camera: name });
     this.#now = now;
+    this.#signal = signal;
     const pipeline = new Pipeline(options, now, signal, (error) => this.#report(error));
     this.pipeline = pipeline;
     const watched = derived([pipeline.watched, this.#taps], signal, () => this.#pipelines().length > 0);
@@ -87,10 +92,27 @@ export class RunningCamera {
 
   /** A further pipeline until the signal aborts. It has its own codec process, so no viewer's frame waits for its work. */
   tap(signal: AbortSignal): Pipeline {
-    const pipeline = new Pipeline(this.#options, this.#now, signal, (error) => this.#report(error));
+    const { pipeline, life } = this.#nextTap ?? this.#newTap();
+    this.#nextTap = undefined;
     this.#taps.set([...this.#taps.get(), pipeline]);
-    onAbort(signal, () => this.#taps.set(this.#taps.get().filter((each) => each !== pipeline)));
+    onAbort(signal, () => {
+      life.abort();
+      this.#taps.set(this.#taps.get().filter((each) => each !== pipeline));
+    });
     return pipeline;
+  }
+
+  /** Starts the next tap's codec process ahead of it. */
+  prepareTap(): void {
+    if (this.#signal.aborted) return;
+    this.#nextTap ??= this.#newTap();
+    this.#nextTap.pipeline.prepare(NEXT_TAP_MS);
+  }
+
+  #newTap(): { pipeline: Pipeline; life: AbortController } {
+    const life = within(this.#signal);
+    const pipeline = new Pipeline(this.#options, this.#now, life.signal, (error) => this.#report(error));
+    return { pipeline, life };
   }
 
   /** Those in use. The viewers' comes first. */

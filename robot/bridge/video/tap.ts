@@ -2,6 +2,7 @@ import { Rendition } from "../../../media/video/rendition.ts";
 import { SkipCounter } from "../../../media/video/skip-counter.ts";
 import { type StoredFrame, StoredRendition } from "../../../media/video/stored-rendition.ts";
 import { reasonOf } from "../../../protocol/rpc/reason.ts";
+import { onAbort } from "../../../util/async/lifetime.ts";
 import { follow } from "../../../util/async/value.ts";
 import { derived, whileTrue } from "../../../util/async/while.ts";
 import type { Log } from "../../../util/log.ts";
@@ -24,6 +25,8 @@ export function tapCamera(
       log.error(`a tap on "${camera.name}" failed: ${reasonOf(error)}`),
     );
   if (!settings.farm) pipeline.add(new StoredRendition(quality, settings, deliver("h264")), signal);
+  // Episodes come in series.
+  if (!settings.farm && quality === "full") onAbort(signal, () => running.prepareTap());
   const needsJpeg = derived([pipeline.noH264], signal, () => settings.farm || pipeline.noH264.get() !== "");
   whileTrue(needsJpeg, signal, (needed) => {
     const rendition = new Rendition({ small: false, jpeg: true }, { ...settings, maxBitrate: Infinity });

@@ -19,6 +19,8 @@ export function newEpisodeId(): string {
  */
 export class EpisodeFolder {
   readonly #path: string;
+  /** A kept file never changes, so a start looks only at those that are new. */
+  #keptBytes = new Map<string, number>();
 
   constructor(path: string) {
     this.#path = path;
@@ -44,11 +46,9 @@ export class EpisodeFolder {
   async prepare(): Promise<number> {
     for (const place of Object.values(PLACES))
       await mkdir(join(this.#path, place), { recursive: true, mode: 0o700 });
-    let bytes = 0;
-    // One at a time, so that the latch's write never queues behind thousands of these.
-    for (const place of ["kept", "unfinished"] as const)
-      for (const id of await this.ids(place)) bytes += (await stat(this.pathOf(place, id))).size;
-    return bytes;
+    this.#keptBytes = await this.#sizes("kept", this.#keptBytes);
+    const sizes = [...this.#keptBytes.values(), ...(await this.#sizes("unfinished")).values()];
+    return sizes.reduce((sum, bytes) => sum + bytes, 0);
   }
 
   async checkDisk(): Promise<void> {
@@ -69,5 +69,13 @@ export class EpisodeFolder {
     await mkdir(join(this.#path, PLACES.discarded), { recursive: true, mode: 0o700 });
     for (const earlier of await this.ids("discarded")) await rm(this.pathOf("discarded", earlier));
     await rename(this.pathOf("unfinished", id), this.pathOf("discarded", id));
+  }
+
+  async #sizes(place: Place, known?: Map<string, number>): Promise<Map<string, number>> {
+    const sizes = new Map<string, number>();
+    // One at a time, so that the latch's write never queues behind thousands of these.
+    for (const id of await this.ids(place))
+      sizes.set(id, known?.get(id) ?? (await stat(this.pathOf(place, id))).size);
+    return sizes;
   }
 }

@@ -52,18 +52,24 @@ export function EpisodeStrip({ open, onOpen }: StripProps) {
   const field = useRef<HTMLInputElement>(null);
   const { current, last, unfinished: [unfinished] = [] } = state ?? {};
   const recording = current?.state === EpisodeState.RECORDING ? current : undefined;
-  const busy = outcome?.state === "sending";
-  const canStart = state !== undefined && !current && !busy;
+  // The robot's state can come before its answer, and a key that follows that state must not be lost.
+  const [asked, setAsked] = useState<"start" | "decision">();
+  const awaited = outcome?.state === "sending" ? asked : undefined;
+  const deciding = awaited === "decision";
+  const canStart = state !== undefined && !current && awaited !== "start";
 
   const start = (): void => {
     if (!canStart) return;
     if (task.trim() === "") return field.current?.focus();
     // A focused field would keep the driving keys.
     field.current?.blur();
+    setAsked("start");
     void run(() => episodes.start(task));
   };
   const decide = (decision: "keep" | "discard", { id }: Episode): void => {
-    if (!busy) void run(() => episodes[decision](id));
+    if (deciding) return;
+    setAsked("decision");
+    void run(() => episodes[decision](id));
   };
   const onKey = useEffectEvent((event: KeyboardEvent): void => {
     if (event.repeat || event.ctrlKey || event.metaKey || event.altKey || isTyping(event)) return;
@@ -86,10 +92,10 @@ export function EpisodeStrip({ open, onOpen }: StripProps) {
   if (!open) return null;
   const decisions = (episode: Episode, keys: boolean): ReactNode => (
     <>
-      <button type="button" className="primary" disabled={busy} onClick={() => decide("keep", episode)}>
+      <button type="button" className="primary" disabled={deciding} onClick={() => decide("keep", episode)}>
         Keep {keys && <kbd aria-hidden>P</kbd>}
       </button>
-      <button type="button" disabled={busy} onClick={() => decide("discard", episode)}>
+      <button type="button" disabled={deciding} onClick={() => decide("discard", episode)}>
         Discard {keys && <kbd aria-hidden>Z</kbd>}
       </button>
     </>
