@@ -13,8 +13,11 @@ export const LINGER_MS = 10_000;
 const REJOIN_MS = 500;
 /** After an attempt that lasted this long, the next starts at once. */
 const LASTED_MS = 2000;
-/** A failed join also leaks in LiveKit's client, so the wait grows to this share of the time spent failing. */
-const BACKOFF = { share: 0.1, mostMs: 300_000 };
+/**
+ * LiveKit's client never frees about 250 KB of a join that finds no way for its packets, which takes long to fail. So
+ * after such attempts the wait grows to this share of the time spent failing. A server that is down refuses at once.
+ */
+const BACKOFF = { share: 0.1, mostMs: 120_000 };
 /** The client resumes a session whose socket has dropped. Past this, a fresh join is quicker than its backoff. */
 const RESUME_MS = 2000;
 const LEAVE_MS = 1000;
@@ -44,21 +47,22 @@ export async function keepTrying(
   signal: AbortSignal,
   attempt: (signal: AbortSignal, end: () => void) => Promise<void>,
 ): Promise<void> {
-  let [logged, startMs] = ["", 0];
+  let [lastFailure, startMs] = ["", 0];
   let failingSinceMs: number | undefined;
   const delayMs = (): number => {
     const nowMs = monotonicMs();
-    const backoffMs = Math.min(BACKOFF.share * (nowMs - (failingSinceMs ?? nowMs)), BACKOFF.mostMs);
-    return Math.max(nowMs - startMs > LASTED_MS ? 0 : jittered(REJOIN_MS), backoffMs);
+    const lasted = nowMs - startMs > LASTED_MS;
+    failingSinceMs = lasted && lastFailure ? (failingSinceMs ?? nowMs) : undefined;
+    if (!lasted) return jittered(REJOIN_MS);
+    return Math.min(BACKOFF.share * (nowMs - (failingSinceMs ?? nowMs)), BACKOFF.mostMs);
   };
   await retry({ signal, delayMs, wakeOn }, async () => {
     const life = within(signal, connections?.() ?? signal);
     startMs = monotonicMs();
     const reason = await attempt(life.signal, () => life.abort()).then(() => "", reasonOf);
-    if (reason && reason !== logged && !life.signal.aborted)
+    if (reason && reason !== lastFailure && !life.signal.aborted)
       log.warn(`${what} has no WebRTC, trying again: ${reason}`);
-    logged = reason;
-    failingSinceMs = reason ? (failingSinceMs ?? monotonicMs()) : undefined;
+    lastFailure = reason;
     life.abort();
   });
 }

@@ -1,4 +1,4 @@
-import { createContext, use, useCallback, useEffect } from "react";
+import { createContext, use, useCallback, useLayoutEffect } from "react";
 import type { CameraView } from "../../sdk/index.ts";
 import { Badge, type Tone } from "../common/badge.tsx";
 import { duration } from "../common/format.ts";
@@ -38,7 +38,7 @@ export function Hops({ hubUrl, onSilent }: { hubUrl: string; onSilent(silent: bo
   // Only the hub knows whether the robot is there, so its last word counts for nothing once it stops answering.
   const unknown = !hubAnswers && (hub !== undefined || !online);
   const presence = unknown ? "unknown" : !online ? "offline" : robotSilent.get() ? "no answer" : "online";
-  useEffect(() => onSilent(presence !== "online"), [presence, onSilent]);
+  useLayoutEffect(() => onSilent(presence !== "online"), [presence, onSilent]);
   useTick(REFRESH_MS);
   const offer = manifest.get().drive;
   const feedback = drive.feedback.get();
@@ -101,7 +101,8 @@ async function timeHub(url: string): Promise<number> {
     signal: AbortSignal.timeout(PROBE_TIMEOUT_MS),
   });
   await response.text();
-  if (!response.ok) throw new Error(`the hub answers ${response.status}`);
+  // A proxy may keep this path from the hub, and answers with a 5xx only when the hub is away.
+  if (response.status >= 500) throw new Error(`the hub answers ${response.status}`);
   const timing = performance.getEntriesByName(response.url).at(-1) as PerformanceResourceTiming | undefined;
   performance.clearResourceTimings();
   return timing ? timing.responseStart - timing.requestStart : performance.now() - startMs;

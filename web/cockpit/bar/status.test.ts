@@ -128,9 +128,15 @@ test("someone who has given up control is not told that they watch themselves dr
   expect(words({ control: { state: "none" } })).toContain("Giving up control");
 });
 
-test.each([{}, { driver: { name: "Ada" } }, { goal: { name: "Ada", following: true } }])(
-  "what a silent robot last said is not given as true now: %j",
-  (state) => {
-    expect(words({ silent: true, control: { state: "none" }, state })).toMatch(/^warn \| No answer/);
-  },
-);
+test.each([
+  {},
+  { driver: { name: "Ada" } },
+  { goal: { name: "Ada", following: true } },
+  { latch: { by: "Ada" } },
+  { local: true },
+])("what a silent robot last said is not given as true now: %j", (state) => {
+  const controlEnd = { code: "link_lost" };
+  expect(words({ silent: true, control: { state: "none" }, controlEnd, state })).toMatch(
+    /^warn \| No answer/,
+  );
+});

@@ -51,11 +51,11 @@ const RULES: Rule[] = [
   latched,
   ownStop,
   reconnecting,
+  unanswered,
   localControl,
   notMoving,
   assisted,
   lostControl,
-  unanswered,
   ownMotion,
   robotWarning,
 ];
@@ -83,8 +83,8 @@ function alarm({ state }: Situation): Status | undefined {
   return say("danger", "Not stopped", `${state.alarm.message}${latch}`);
 }
 
-function latched({ state, mayReset }: Situation): Status | undefined {
-  if (!state?.latch) return undefined;
+function latched({ state, mayReset, silent }: Situation): Status | undefined {
+  if (!state?.latch || silent) return undefined;
   if (state.movingByItself)
     return say(
       "danger",
@@ -126,8 +126,17 @@ function reconnecting({ link, control, mayDrive }: Situation): Status | undefine
   return say("warn", "Reconnecting", `${sentence(link.reason)}${next}`);
 }
 
-function localControl({ state }: Situation): Status | undefined {
-  if (!state?.local) return undefined;
+/** A driver has the robot's beacons to go by. */
+function unanswered({ silent, control, state }: Situation): Status | undefined {
+  if (!silent || control.state === "driving") return undefined;
+  const detail = state?.latch
+    ? `${state.latch.by} latched the emergency stop, but it may have been reset since.`
+    : "What the robot does now is not known.";
+  return say("warn", "No answer", detail);
+}
+
+function localControl({ state, silent }: Situation): Status | undefined {
+  if (!state?.local || silent) return undefined;
   return say("warn", "Local control", "A gamepad on the robot is in use. It beats any remote driver.");
 }
 
@@ -173,12 +182,6 @@ function lostControl({ controlEnd }: Situation): Status | undefined {
       ? "The link to the robot was interrupted. Take control again to drive."
       : controlEnd.message;
   return say("warn", "Not in control", detail);
-}
-
-/** A driver has the robot's beacons to go by. */
-function unanswered({ silent, control }: Situation): Status | undefined {
-  if (!silent || control.state === "driving") return undefined;
-  return say("warn", "No answer", "Who drives the robot, and whether it moves, is not known.");
 }
 
 function ownMotion({ state, control, cause }: Situation): Status | undefined {

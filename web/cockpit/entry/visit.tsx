@@ -1,4 +1,4 @@
-import { useEffect, useState } from "react";
+import { startTransition, useEffect, useState } from "react";
 import { Code, ConnectError, type Hub, type Robot } from "../../sdk/index.ts";
 import { StopButton } from "../bar/stop-button.tsx";
 import { Cockpit } from "../cockpit.tsx";
@@ -39,7 +39,8 @@ export function Visit({ hub, id, onSignedOut }: VisitProps) {
       try {
         const robot = await hub.open(id, { signal, rtc }).finally(() => clearTimeout(timer));
         prefetchPicture(robot);
-        setStage({ at: "open", robot });
+        // Drawn in slices, between which the picture's socket is served.
+        startTransition(() => setStage({ at: "open", robot }));
         robot.link.subscribe((link) => {
           if (link.state === "closed") handOverUnsentStop(hub, robot);
           if (link.state !== "closed" || signal.aborted) return;

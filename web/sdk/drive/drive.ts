@@ -5,7 +5,7 @@ import type { DriveState } from "../../../protocol/gen/reins/v1/drive_pb.ts";
 import { TeleopService } from "../../../protocol/gen/reins/v1/teleop_pb.ts";
 import { beyondSpeedLimit } from "../../../protocol/permit/gate.ts";
 import { redial } from "../../../protocol/rpc/redial.ts";
-import { within } from "../../../util/async/lifetime.ts";
+import { pause, within } from "../../../util/async/lifetime.ts";
 import { until, Value } from "../../../util/async/value.ts";
 import { BROWSER_TOO_OLD, isBrowserSupported } from "../browsers.ts";
 import { REDIAL_MS, type RobotContext } from "../context.ts";
@@ -46,6 +46,8 @@ export function startDrive(
 
   const forget = (): void => state.set(undefined);
   redial({ signal, delayMs: REDIAL_MS, onDrop: forget }, async () => {
+    // A browser opens its sockets one after another, so a picture that is asked for at once goes first.
+    await pause(0, signal);
     for await (const response of teleop.watchState({}, { signal })) state.set(response.state);
   }).then(forget, forget);
 
