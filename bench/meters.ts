@@ -53,3 +53,17 @@ export function uplinkMeter(host) {
   const [bytes, fromMs] = [read(), monotonicMs()];
   return () => (8 * (read() - bytes)) / (monotonicMs() - fromMs) / 1000;
 }
+
+/** One process, for a meter that would otherwise count its children too. */
+export const alone = (pid) => ({ pid, descendants: () => [] });
+
+/** The ids of a simulator's processes. One on another's hub has no hub and no LiveKit. */
+export function demoProcesses(demo) {
+  const child = (pattern) => demo.descendants().find(({ command }) => pattern.test(command))?.pid;
+  return {
+    Supervisor: demo.pid,
+    Bridge: child(/sim\/(arm\/)?main/),
+    Hub: child(/own-hub/),
+    LiveKit: child(/^\S*(livekit-server|\/server)$/),
+  };
+}

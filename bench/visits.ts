@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { seeVideo, signIn, startBrowser } from "../test/support/browser.ts";
 import { startReins } from "../test/support/command.ts";
 import { connect } from "../web/sdk/index.ts";
-import { memoryMb } from "./meters.ts";
+import { alone, demoProcesses, memoryMb } from "./meters.ts";
 import { markdownTable, target } from "./report.ts";
 
 const VISITS = 300;
@@ -12,7 +12,7 @@ const BROWSER_VISITS = 4;
 const AT_ONCE = 4;
 const CHANNELS = ["color_image", "odom", "scan", "global_costmap"];
 const VISIT_LIMIT_MS = 30_000;
-/** The robot keeps its encoder and its place in the room for 10 s after the last viewer. */
+/** The robot keeps its encoder and its track for 10 s after the last viewer. */
 const SETTLE_MS = 14_000;
 
 async function visitBySdk({ url, pin }) {
@@ -38,18 +38,8 @@ async function visitByBrowser({ url, pin }) {
 }
 
 function memoryByProcess(robot) {
-  const of = (pid) => memoryMb({ pid, descendants: () => [] });
-  const matching = (pattern) => {
-    const found = robot.descendants().find(({ command }) => pattern.test(command));
-    return of(found.pid);
-  };
-  return {
-    Supervisor: of(robot.pid),
-    Bridge: matching(/sim\/main/),
-    Hub: matching(/own-hub/),
-    LiveKit: matching(/^\S*(livekit-server|\/server)$/),
-    All: memoryMb(robot),
-  };
+  const each = Object.entries(demoProcesses(robot)).map(([name, pid]) => [name, memoryMb(alone(pid))]);
+  return { ...Object.fromEntries(each), All: memoryMb(robot) };
 }
 
 export async function visits() {

@@ -10,7 +10,7 @@ import { output, signal } from "../../test/support/process.ts";
 import { unlessAborted } from "../../util/async/lifetime.ts";
 import { signIn } from "../../web/sdk/index.ts";
 import { writeKeys } from "../hub.ts";
-import { cpuMeter, memoryMb } from "../meters.ts";
+import { alone, cpuMeter, demoProcesses, memoryMb } from "../meters.ts";
 import { markdownTable, percentile, target } from "../report.ts";
 import { USES } from "./uses.ts";
 
@@ -59,19 +59,10 @@ async function startScene({ folder }, stack) {
     await pages[name].getByRole("button", { name: "Connect", exact: true }).click();
   }
 
-  const child = (run, pattern) => run.descendants().find(({ command }) => pattern.test(command)).pid;
-  const processes = {
-    Supervisor: demo.pid,
-    Bridge: child(demo, /sim\/main/),
-    Hub: child(demo, /own-hub/),
-    "Arm's bridge": child(arm, /sim\/(arm\/)?main/),
-    LiveKit: child(demo, /^\S*(livekit-server|\/server)$/),
-  };
+  const processes = { ...demoProcesses(demo), "Arm's bridge": demoProcesses(arm).Bridge };
   const admin = await signIn({ url, key: keys.admin });
   return { url, pin, keys, admin, folder, state, metricsPort, pages, processes };
 }
-
-const alone = (pid) => ({ pid, descendants: () => [] });
 
 async function aliveMb(pid, folder) {
   const file = join(folder, `heap-${pid}`);
