@@ -1,4 +1,4 @@
-import { startTransition, useEffect, useState } from "react";
+import { useEffect, useState } from "react";
 import { Code, ConnectError, type Hub, type Robot } from "../../sdk/index.ts";
 import { StopButton } from "../bar/stop-button.tsx";
 import { Cockpit } from "../cockpit.tsx";
@@ -39,8 +39,7 @@ export function Visit({ hub, id, onSignedOut }: VisitProps) {
       try {
         const robot = await hub.open(id, { signal, rtc }).finally(() => clearTimeout(timer));
         prefetchPicture(robot);
-        // Drawn in slices, between which the picture's socket is served.
-        startTransition(() => setStage({ at: "open", robot }));
+        setStage({ at: "open", robot });
         robot.link.subscribe((link) => {
           if (link.state === "closed") handOverUnsentStop(hub, robot);
           if (link.state !== "closed" || signal.aborted) return;
