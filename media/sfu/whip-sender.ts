@@ -1,4 +1,5 @@
 import { randomInt } from "node:crypto";
+import { lookup } from "node:dns/promises";
 import type { IceServer, PeerConnection } from "node-datachannel";
 import { TICKS_PER_MS } from "../../protocol/video/timestamp.ts";
 import { onAbort, settlesWithin, unlessAborted } from "../../util/async/lifetime.ts";
@@ -8,7 +9,7 @@ import type { Arrival } from "../rate/rate-control.ts";
 import { readFeedback } from "../rtp/feedback.ts";
 import { COUNTER_EXTENSION, PAYLOAD_TYPE, type Packet, payloadsOf, writePacket } from "../rtp/packets.ts";
 import { Uplink } from "../rtp/uplink.ts";
-import { turnServersIn, withOneTcpCandidate } from "./ice-servers.ts";
+import { turnServersIn, withHubFirst, withOneTcpCandidate, withoutCandidates } from "./ice-servers.ts";
 import type { RoomEntry } from "./room.ts";
 
 const NEGOTIATE_MS = 10_000;
@@ -146,19 +147,29 @@ async function negotiate(
   );
   peer.setLocalDescription();
   const url = entry.whipUrl;
+  const { hostname } = new URL(url);
+  // Nothing waits for this. Behind a proxy, it may never be known.
+  let hubAddresses: string[] = [];
+  lookup(hostname.replace(/^\[|\]$/g, ""), { all: true }).then(
+    (found) => (hubAddresses = found.map(({ address }) => address)),
+    () => {},
+  );
   const headers = { authorization: `Bearer ${await entry.ticket(signal)}` };
   await unlessAborted(settlesWithin(gathered, GATHER_MS), signal);
   const { id, uri } = COUNTER_EXTENSION;
+  const offer = peer.localDescription()?.sdp ?? "";
+  // Only after an attempt that found no way is LiveKit asked to look for one too.
+  const sdp = turnServers.has(entry) ? offer : withoutCandidates(offer);
   const response = await fetch(url, {
     method: "POST",
     headers: { ...headers, "content-type": "application/sdp" },
-    body: `${peer.localDescription()?.sdp}a=extmap:${id} ${uri}\r\na=rtcp-fb:${PAYLOAD_TYPE} transport-cc\r\n`,
+    body: `${sdp}a=extmap:${id} ${uri}\r\na=rtcp-fb:${PAYLOAD_TYPE} transport-cc\r\n`,
     signal,
   });
   const answer = await response.text();
   if (response.status !== 201) throw new Error(`the hub refused the stream: ${answer.slice(0, 200)}`);
   turnServers.set(entry, turnServersIn(response.headers.get("link") ?? ""));
-  peer.setRemoteDescription(withOneTcpCandidate(answer, new URL(url).hostname), "answer");
+  peer.setRemoteDescription(withHubFirst(withOneTcpCandidate(answer, hostname), hubAddresses), "answer");
   const session = new URL(response.headers.get("location") ?? "", url);
   // If this is lost, LiveKit notices by itself.
   return () =>

@@ -1,3 +1,4 @@
+import { randomBytes } from "node:crypto";
 import { beforeAll, expect, jest, test } from "@jest/globals";
 import { Rendition } from "../../media/video/rendition.ts";
 import { monotonicMs } from "../../robot/index.ts";
@@ -106,6 +107,36 @@ test("the browser knows its round trip to the SFU, by which it asks again for a 
       expect.objectContaining({ type: "remote-outbound-rtp", roundTripTime: expect.any(Number) }),
     );
   });
+});
+
+test("LiveKit sends nothing to a new track's sender, or to its page, before each has the answer", async () => {
+  const noise = () => ({ format: "rgb", width: 160, height: 120, data: randomBytes(160 * 120 * 3) });
+  const { url, keys } = await startRig(
+    { cameras: { front: { source: sending(noise) } } },
+    { rtc: true, host: "0.0.0.0" },
+  );
+  const requests = jest.spyOn(globalThis, "fetch");
+  defer(() => requests.mockRestore());
+  const slow = await openViewer(browser, url, { key: keys.viewer });
+  await slow.evaluate(() => {
+    const accept = RTCPeerConnection.prototype.setRemoteDescription;
+    RTCPeerConnection.prototype.setRemoteDescription = async function (description) {
+      if (/m=video[\s\S]*a=ssrc/.test(description.sdp)) {
+        const received = async () =>
+          [...(await this.getStats()).values()].find(({ type }) => type === "transport").bytesReceived;
+        const before = await received();
+        await new Promise((resolve) => setTimeout(resolve, 700));
+        globalThis.earlyBytes ??= (await received()) - before;
+      }
+      return accept.call(this, description);
+    };
+  });
+  await (await slow.show()).reaches(LIVE);
+  // Only the data channels may have carried anything.
+  expect(await slow.evaluate(() => earlyBytes)).toBeLessThan(10_000);
+  const [, { body: offer }] = requests.mock.calls.find(([url]) => `${url}`.endsWith("/rtc/whip"));
+  expect(offer).toMatch(/m=video/);
+  expect(offer).not.toMatch(/a=candidate/);
 });
 
 test("a track follows changes of size and format, with red as red", async () => {

@@ -148,6 +148,9 @@ export class PageRoom {
       const desired = wanted.some((subscription) => subscription.identity === identity);
       for (const publication of videoTrackPublications.values()) {
         if (publication.isDesired !== desired) publication.setSubscribed(desired);
+        // LiveKit sends the playout delay with a track's first packets alone. A browser that gets those before it
+        // has taken the track can lose it, and then buffers every frame, so the track starts paused.
+        if (desired) publication.setEnabled(publication.track !== undefined);
         if (publication.track) found.set(identity, publication.track.mediaStreamTrack);
       }
     }
