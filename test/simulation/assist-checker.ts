@@ -60,6 +60,8 @@ export class AssistChecker {
     const reverse = MAX_REVERSE * (command ? BOOST : 1);
     atMost(speed, caller.maxSpeed ?? Infinity, "faster than the key allows");
     atMost(-twist.vx, reverse, "too fast in reverse");
+    // The session's own Move has taken the base over, as it would from a driver who was moving.
+    if (!command) this.#heldMs = undefined;
     if (!command) return;
     ok(!(now - this.#heldMs >= RESUME_MS), "a held driver resumed after an outage with no neutral between");
     if (command.creep) atMost(speed, CRAWL, "creeping faster than a crawl");
