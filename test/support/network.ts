@@ -195,7 +195,8 @@ export async function createNetwork({ aliases = [] } = {}) {
     const inEach = (rules) => Promise.all(receivers.map((host) => nft(host.edge ?? [], rules)));
     const rule = `iifname != lo ip saddr ${source} ${only} drop`;
     await inEach(`table ${table} { chain c { type filter hook prerouting priority raw; ${rule}; }; }`);
-    const heal = () => inEach(`add table ${table}; delete table ${table}`);
+    let healing;
+    const heal = () => (healing ??= inEach(`add table ${table}; delete table ${table}`));
     stack.defer(heal);
     return heal;
   }
