@@ -2,7 +2,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { openWhip } from "../../media/sfu/whip-sender.ts";
 
-const entry = { whipUrl: "http://127.0.0.1/rtc/whip", ticket: () => Promise.reject(new Error("the hub has gone")) };
+const entry = {
+  whipUrl: "http://127.0.0.1/rtc/whip",
+  ticket: () => Promise.reject(new Error("the hub has gone")),
+};
 for (let round = 0; round < 10; round++) {
   const lives = [new AbortController(), new AbortController()];
   for (const { signal } of lives)
