@@ -33,7 +33,7 @@ test("the bridge keeps its connection to the room for the next viewer, and makes
   }
 
   const first = await visit();
-  await sleep(LINGER_MS + 3000);
+  await sleep(LINGER_MS + 6000);
   expect(await connections()).toEqual(first);
 
   await rooms.removeParticipant("rover", BRIDGE_IDENTITY);
