@@ -7,7 +7,7 @@ import { startLab } from "../test/ros2/lab.ts";
 import { signIn, startBrowser } from "../test/support/browser.ts";
 import { startReins } from "../test/support/command.ts";
 import { connect } from "../web/sdk/index.ts";
-import { cpuMeter, memoryMb } from "./meters.ts";
+import { alone, cpuMeter, memoryMb } from "./meters.ts";
 import { markdownTable, percentile, target } from "./report.ts";
 
 const TOPICS = 500;
@@ -33,7 +33,7 @@ export async function inspect({ folder, seconds, baseline }) {
   const { pid } = reins.descendants().find(({ command }) => String(command).includes("inspector.py"));
   const parts = {
     "The robot": reins,
-    "Its helper for the log and the explorer": { pid, descendants: () => [] },
+    "Its helper for the log and the explorer": alone(pid),
   };
   if (earlier) parts["The baseline's robot"] = earlier;
   const meters = Object.values(parts).map(cpuMeter);

@@ -11,7 +11,7 @@ import { type Rtc, withRtc } from "./rtc.ts";
 /** How long a participant stays after its last viewer has gone: enough for a page to be reloaded. */
 export const LINGER_MS = 10_000;
 const REJOIN_MS = 500;
-/** After an attempt that lasted this long, the next starts at once. */
+/** After an attempt that lasted this long, the next starts at once, but for the backoff. */
 const LASTED_MS = 2000;
 /**
  * LiveKit's client never frees about 250 KB of a join that finds no way for its packets, which takes long to fail. So

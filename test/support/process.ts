@@ -137,3 +137,7 @@ export function startProcess(command, { host, env, cwd, onLine, managed = false 
   };
   return managed ? Object.assign(started, { [Symbol.asyncDispose]: end }) : owned(started, end);
 }
+
+/** For a process of `descendants`. The shell that ends a codec process with its parent has that path in its command too. */
+export const isCodec = ({ command }) =>
+  command.startsWith(process.execPath) && command.includes("codec/main");

@@ -2,13 +2,13 @@ import { expect, jest, test } from "@jest/globals";
 import { connect } from "../../web/sdk/index.ts";
 import { defer } from "../support/cleanup.ts";
 import { eventually } from "../support/eventually.ts";
-import { descendants } from "../support/process.ts";
+import { descendants, isCodec } from "../support/process.ts";
 import { startRig } from "../support/rig.ts";
 import { flag, sending } from "./pictures.ts";
 
 const codecs = () =>
   descendants(process.pid)
-    .filter(({ command }) => command.startsWith(process.execPath) && command.includes("codec/main"))
+    .filter(isCodec)
     .map(({ pid }) => pid);
 
 test("a viewer who joins starts the first camera's codec process, and opens no camera", async () => {

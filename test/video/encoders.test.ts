@@ -6,7 +6,7 @@ import { startBrowser } from "../support/browser.ts";
 import { tempFolder } from "../support/cleanup.ts";
 import { eventually } from "../support/eventually.ts";
 import { createNetwork } from "../support/network.ts";
-import { output, signal, startProcess } from "../support/process.ts";
+import { isCodec, output, signal, startProcess } from "../support/process.ts";
 import { startTestHub } from "../support/rig.ts";
 import { LIVE, openViewer } from "./viewer.ts";
 
@@ -37,10 +37,7 @@ async function watch({ before = [], expected = LIVE, clip = "", prepare = async 
   const page = await openViewer(browser, hub.url, { key: hub.keys.viewer });
   const view = await page.show();
   await view.reaches(expected);
-  const encoders = () =>
-    robot
-      .descendants()
-      .filter(({ command }) => command.startsWith(process.execPath) && command.includes("codec/main"));
+  const encoders = () => robot.descendants().filter(isCodec);
   return { host, robot, page, view, encoders };
 }
 
